@@ -1,0 +1,1 @@
+"""Run Mouselab-MDP planning studies online, and analyse them."""

@@ -1,0 +1,1 @@
+"""The dataset's format, for its writers and readers alike. The server imports this, so no pandas here."""

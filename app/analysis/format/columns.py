@@ -1,0 +1,134 @@
+"""Every table and column of a dataset. The codebook is written from this."""
+
+from typing import Literal, NamedTuple
+
+ColumnType = Literal["text", "integer", "number", "money", "boolean", "json", "time"]
+
+
+class Column(NamedTuple):
+    name: str
+    type: ColumnType
+    unit: str
+    description: str
+    personal: bool = False
+    """Whether an anonymous dataset leaves the column empty."""
+
+
+PARTICIPANT = Column("participant", "text", "", "Our own id for the run.")
+CONDITION = Column("condition", "text", "", "The condition; empty before consent.")
+STEP = Column("step", "text", "", "The step's name in the study file.")
+
+PARTICIPANTS = (
+    PARTICIPANT,
+    Column("prolific_pid", "text", "", "The person's Prolific id.", personal=True),
+    Column("prolific_study_id", "text", "", "The Prolific study that they came from.", personal=True),
+    Column("prolific_session_id", "text", "", "Their Prolific submission's id.", personal=True),
+    Column("prolific_status", "text", "", "The submission's status when last read from Prolific."),
+    Column("mode", "text", "", "live, simulated or preview."),
+    Column("strategy", "text", "", "The strategy of a simulated participant."),
+    Column("version", "integer", "", "The version of the study that the run followed."),
+    CONDITION,
+    Column(
+        "status",
+        "text",
+        "",
+        "complete for a finisher; otherwise entered (no consent yet), active (unfinished), no_consent, "
+        "unsuitable_device, failed_quiz or timed_out.",
+    ),
+    Column("step", "text", "", "The step that an unfinished run is at."),
+    Column("excluded", "boolean", "", "Whether an experimenter excluded the run."),
+    Column("exclusion_reason", "text", "", "Why the run was excluded.", personal=True),
+    Column("n_trials", "integer", "", "Scored trials finished."),
+    Column("score", "number", "points", "The total: scores that were shown, less the fees of the others."),
+    Column("bonus", "money", "currency", "A finisher's bonus, in pounds or dollars."),
+    Column("partial_pay", "money", "currency", "Pay for the time spent before a failed quiz."),
+    Column("currency", "text", "", "GBP or USD."),
+    Column("quiz_attempts", "integer", "", "Attempts used, over all quizzes."),
+    Column("entered_at", "time", "UTC", "When the link was first opened.", personal=True),
+    Column("ended_at", "time", "UTC", "When the run reached an ending.", personal=True),
+    Column("duration_seconds", "number", "s", "From the first event to the ending, or to the last event."),
+    Column("longest_gap_seconds", "number", "s", "The longest time between two events."),
+    Column("away_seconds", "number", "s", "Time for which the window had lost focus."),
+    Column("offline_seconds", "number", "s", "Time for which the browser could not reach the server."),
+    Column("n_reloads", "integer", "", "Times that the page was opened again, in any tab."),
+    Column("n_focus_losses", "integer", "", "Times that the window lost focus."),
+    Column("n_fullscreen_exits", "integer", "", "Times that the window left full screen."),
+    Column("n_shrinks", "integer", "", "Times that the window became smaller."),
+    Column("n_repeat_entries", "integer", "", "Other submissions with which the person tried to enter."),
+)
+
+TRIALS = (
+    PARTICIPANT,
+    CONDITION,
+    STEP,
+    Column("practice", "boolean", "", "Whether the trial was unscored practice."),
+    Column("trial", "integer", "", "From 1, over scored trials; empty in practice."),
+    Column("block", "integer", "", "From 1, over scored blocks; empty in practice."),
+    Column("environment", "text", "", "The tree and its priors, by their name in dataset.json."),
+    Column("problem", "integer", "", "From 1, the place of the trial's rewards in a fixed list of problems."),
+    Column("feedback_shown", "boolean", "", "Whether the trial's score was shown."),
+    Column("click_cost", "number", "points", "The fee for one click."),
+    Column("unscaled_click_cost", "number", "points", "The fee before scaling by the share of shown scores."),
+    Column("added_to_score", "number", "points", "A constant included in the score."),
+    Column("clicks_between_moves", "boolean", "", "Whether clicks were allowed after the first move."),
+    Column("moves_reveal", "boolean", "", "Whether entering a node revealed it."),
+    Column("rewards", "json", "points", "Every node's value, by node; 0 for the start."),
+    Column("clicks", "json", "nodes", "The charged clicks, in order."),
+    Column("moves_before_click", "json", "", "For each click, how many moves came before it."),
+    Column("n_clicks", "integer", "", "The number of charged clicks."),
+    Column("path", "json", "nodes", "The nodes moved to, without the start."),
+    Column("delay_rule", "text", "", "constant, shaping, action or meta; empty without delays."),
+    Column("seconds_per_point", "number", "s", "What a point of pseudo-reward or loss is worth in waiting."),
+    Column("delays", "json", "s", "The wait for each action that the delay rule judged, in order."),
+    Column("pseudo_rewards", "json", "points", "Under shaping, for each delay, the pseudo-rewards' sum."),
+    Column("losses", "json", "points", "Under the tutor, for each delay, the action's loss."),
+    Column("verdicts", "json", "", "For each delay, what the rule made of the action."),
+    Column("fees", "number", "points", "All that the trial's clicks cost."),
+    Column("score", "number", "points", "The path's values less the fees, whether shown or not."),
+    Column("expected_score", "number", "points", "The best expected path sum, less the unscaled fees."),
+    Column("duration_ms", "integer", "ms", "From the trial's start to its last move, by the server's clock."),
+)
+
+EVENTS = (
+    PARTICIPANT,
+    Column("seq", "integer", "", "From 1 in each run, with no gaps."),
+    Column("kind", "text", "", "What happened: click, move, start, next, answer, stroop, open, blur, ..."),
+    STEP,
+    Column("trial", "integer", "", "As in trials.csv; empty outside scored trials."),
+    Column("node", "integer", "", "The node clicked, or a move's destination."),
+    Column("client_ms", "number", "ms", "The browser's monotonic clock, which restarts at each open event."),
+    Column("server_time", "time", "UTC", "When the server stored the event.", personal=True),
+    Column("elapsed_ms", "integer", "ms", "Since the run's first event, by the server's clock."),
+    Column("details", "json", "", "The rest of what the browser sent. Answers are in responses.csv."),
+    Column("outcome", "json", "", "What the server made of it: a value revealed, a delay, a verdict."),
+)
+
+STROOP = (
+    PARTICIPANT,
+    STEP,
+    Column("block", "integer", "", "From 1, over all of the run's Stroop blocks."),
+    Column("item", "integer", "", "From 1, within the block."),
+    Column("word", "text", "", "The word shown."),
+    Column("ink", "text", "", "The colour that it was shown in."),
+    Column("congruency", "text", "", "congruent, incongruent or neutral."),
+    Column("response", "text", "", "The colour answered."),
+    Column("correct", "boolean", "", "Whether the response was the ink."),
+    Column("rt_ms", "number", "ms", "From the frame that drew the word to the key press."),
+)
+
+RESPONSES = (
+    PARTICIPANT,
+    STEP,
+    Column("attempt", "integer", "", "From 1; only a quiz has more than one."),
+    Column("question", "text", "", "The question's name in the study file."),
+    Column("answer", "text", "", "The answer. An anonymous dataset leaves free text empty."),
+    Column("correct", "boolean", "", "In a quiz, whether the answer was right."),
+)
+
+TABLES: dict[str, tuple[Column, ...]] = {
+    "participants": PARTICIPANTS,
+    "trials": TRIALS,
+    "events": EVENTS,
+    "stroop": STROOP,
+    "responses": RESPONSES,
+}

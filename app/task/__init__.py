@@ -1,0 +1,1 @@
+"""The Mouselab-MDP game as pure rules: no Flask and no database."""

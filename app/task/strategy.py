@@ -1,0 +1,70 @@
+"""The shape of anything that plays the task: a scripted strategy or a learning model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from app.task.environment import Belief, Environment
+from app.task.tree import START
+from app.task.trial import Trial
+
+
+@dataclass(frozen=True)
+class Situation:
+    """All that a player knows in the middle of a trial."""
+
+    environment: Environment
+    belief: Belief
+    clicks: Sequence[int]
+    click_cost: float
+    unscaled_click_cost: float
+    position: int = START
+
+    @property
+    def hidden(self) -> list[int]:
+        """The hidden nodes that still lie ahead."""
+        ahead = self.environment.tree.descendants[self.position]
+        return [node for node in ahead if self.belief[node] is None]
+
+
+class Strategy(ABC):
+    """One player, who keeps the same object from trial to trial."""
+
+    @abstractmethod
+    def choose_click(self, situation: Situation, rng: Random) -> int | None:
+        """The next node to click, or None to stop and move."""
+
+    def choose_move(self, situation: Situation, rng: Random) -> int:
+        """A move along a best expected path."""
+        environment = situation.environment
+        worth = environment.best_sums_through(environment.expected_values(situation.belief))
+        moves = environment.tree.children[situation.position]
+        best = max(worth[node] for node in moves)
+        return rng.choice([node for node in moves if worth[node] >= best - 1e-9])
+
+    def learn(self, situation: Situation, score: float | None) -> None:  # noqa: B027
+        """Hear how the trial ended; `score` is None if it was withheld. Most strategies ignore this."""
+
+
+def play(
+    strategy: Strategy,
+    trial: Trial,
+    rng: Random,
+    *,
+    unscaled_click_cost: float | None = None,
+    feedback_shown: bool = True,
+) -> Trial:
+    """Play `trial` to its end, and return it."""
+    fee = trial.rules.click_cost
+    unscaled = fee if unscaled_click_cost is None else unscaled_click_cost
+
+    def situation() -> Situation:
+        return Situation(trial.environment, trial.belief, trial.clicks, fee, unscaled, trial.position)
+
+    while not trial.finished:
+        while trial.may_click and (node := strategy.choose_click(situation(), rng)) is not None:
+            trial.click(node)
+        trial.move(strategy.choose_move(situation(), rng))
+    strategy.learn(situation(), trial.score if feedback_shown else None)
+    return trial
