@@ -69,7 +69,9 @@ class Trial:
         if node not in self.environment.tree.nodes:
             raise IllegalAction(f"There is no node {node}.")
         if not self.may_click:
-            raise IllegalAction(f"No node can be clicked after the {'last' if self.finished else 'first'} move.")
+            raise IllegalAction(
+                f"No node can be clicked after the {'last' if self.finished else 'first'} move."
+            )
         return node != START and node not in self.known
 
     def click(self, node: int) -> bool:
