@@ -1,0 +1,186 @@
+"""From another tool's records to a dataset: conditions, finishers, and the rows of each table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from app.analysis.dataset import Dataset, table_frame
+from app.analysis.format.columns import TABLES
+from app.analysis.format.manifest import Manifest
+from app.analysis.importers.environments import settle_environments
+from app.analysis.importers.fees import settle_fees
+from app.analysis.importers.records import Hints, RecordedRun, RecordedTrial, Recording, by_setting, grouped
+from app.errors import UserError
+from app.task.environment import Environment, tidy
+
+UNREADABLE = "Could not be read: "
+
+
+def assemble(recording: Recording, hints: Hints) -> Dataset:
+    runs = recording.runs
+    if not any(run.trials for run in runs):
+        cause = f" {recording.unreadable[0]}" if recording.unreadable else ""
+        raise UserError(f"{recording.name} has no planning trial that can be read.{cause}")
+    _name_conditions(recording)
+    for run in runs:
+        for trial in run.trials:
+            trial.participant, trial.condition = run.id, run.condition
+    environments = settle_environments(recording, hints)
+    settle_fees(recording, environments, hints)
+    finishers = _finishers(recording)
+    _unscale_fees(recording, finishers)
+    _interleave_clicks(trial for run in runs for trial in run.trials)
+    manifest = Manifest(
+        study=recording.name,
+        environments={name: environment.to_json() for name, environment in environments.items()},
+        notes=recording.notes + [UNREADABLE + fault for fault in recording.unreadable],
+    )
+    return Dataset(
+        manifest,
+        participants=_frame("participants", (_participant_row(run, run in finishers) for run in runs)),
+        trials=_frame("trials", (row for run in runs for row in _trial_rows(run, environments))),
+        events=_frame("events", (row for run in runs for row in _event_rows(run))),
+        stroop=_frame("stroop", ({"participant": run.id, **row} for run in runs for row in run.stroop)),
+        responses=_frame(
+            "responses", ({"participant": run.id, **row} for run in runs for row in run.responses)
+        ),
+    )
+
+
+def _name_conditions(recording: Recording) -> None:
+    withholds: dict[str, bool] = defaultdict(bool)
+    for run in recording.runs:
+        for trial in run.scored:
+            withholds[run.condition] |= not trial.feedback_shown
+    if sorted(withholds.values()) == [False, True] and all(code.isdecimal() for code in withholds):
+        names = {code: "scarcity" if scarce else "control" for code, scarce in sorted(withholds.items())}
+        for run in recording.runs:
+            run.condition = names.get(run.condition, run.condition)
+        renamed = " and ".join(f"{code} is named {name}" for code, name in names.items())
+        recording.notes.append(f"Only one condition withholds scores, so condition {renamed}.")
+
+
+def _finishers(recording: Recording) -> set[RecordedRun]:
+    """Those who reached the end, with their condition's usual number of scored trials."""
+    finishers: set[RecordedRun] = set()
+    lengths = []
+    for condition, runs in sorted(grouped(recording.runs, lambda run: run.condition).items()):
+        played = {run: len(run.scored) + run.n_unreadable_trials for run in runs if run.reached_end}
+        counts = Counter(length for length in played.values() if length)
+        if counts:
+            usual = max(counts, key=lambda length: (counts[length], length))
+            finishers.update(run for run, length in played.items() if length == usual)
+            lengths.append(f"{usual} in {condition}")
+    recording.notes.append(
+        f"{len(finishers)} of {len(recording.runs)} participants finished: they reached the end, "
+        f"with the usual number of scored trials ({', '.join(lengths) or 'unknown'})."
+    )
+    return finishers
+
+
+def _unscale_fees(recording: Recording, finishers: set[RecordedRun]) -> None:
+    for condition, runs in sorted(grouped(recording.runs, lambda run: run.condition).items()):
+        counted = [run for run in runs if run in finishers] or runs
+        shown = [trial.feedback_shown for run in counted for trial in run.scored]
+        share = sum(shown) / len(shown) if any(shown) else 1
+        unscaled = [trial for run in runs for trial in run.trials if trial.unscaled_click_cost is None]
+        for trial in unscaled:
+            trial.unscaled_click_cost = tidy((trial.click_cost or 0) / share)
+        if unscaled and share < 1:
+            recording.notes.append(
+                f"The unscaled fee in {condition} is the fee over the share of scores shown, {share:.1%}."
+            )
+
+
+def _interleave_clicks(trials: Iterable[RecordedTrial]) -> None:
+    for setting in by_setting(trials):
+        for trial in setting:
+            moves = [ms for ms in trial.move_ms if ms is not None]
+            if trial.moves_before_click is None:
+                counts = (0 if ms is None else sum(move < ms for move in moves) for ms in trial.click_ms)
+                trial.moves_before_click = [min(count, len(trial.path or moves)) for count in counts]
+        seen = any(any(trial.moves_before_click or ()) for trial in setting)
+        for trial in setting:
+            if trial.clicks_between_moves is None:
+                trial.clicks_between_moves = seen
+
+
+def _participant_row(run: RecordedRun, finished: bool) -> dict[str, Any]:
+    counted = [trial.score if trial.feedback_shown else -(trial.fees or 0) for trial in run.scored]
+    damaged = run.n_unreadable_trials > 0
+    return {
+        **run.extras,
+        "participant": run.id,
+        "condition": run.condition,
+        "status": "complete" if finished else "active",
+        "excluded": damaged or bool(run.extras.get("excluded")),
+        "exclusion_reason": "A trial's record could not be read" if damaged else None,
+        "n_trials": len(counted),
+        "score": None if None in counted else tidy(sum(points or 0 for points in counted)),
+    }
+
+
+def _numbered(run: RecordedRun) -> Iterator[tuple[RecordedTrial, int | None, int | None]]:
+    """Each trial with its number and its block's, both from 1 over scored trials."""
+    number, block, name = 0, 0, None
+    for trial in run.trials:
+        if trial.practice:
+            yield trial, None, None
+        else:
+            number, block, name = number + 1, block + (trial.block != name), trial.block
+            yield trial, number, block
+
+
+def _trial_rows(run: RecordedRun, environments: Mapping[str, Environment]) -> Iterator[dict[str, Any]]:
+    shared = [column.name for column in TABLES["trials"] if column.name in RecordedTrial.__slots__]
+    for trial, number, block in _numbered(run):
+        fee = trial.unscaled_click_cost or 0
+        yield {
+            **{name: getattr(trial, name) for name in shared},
+            **trial.extras,
+            "step": trial.block or None,
+            "trial": number,
+            "block": block,
+            "n_clicks": len(trial.clicks),
+            "expected_score": environments[trial.environment].expected_score(
+                trial.rewards, trial.clicks, fee
+            ),
+            "duration_ms": None if trial.duration_ms is None else round(trial.duration_ms),
+        }
+
+
+def _event_rows(run: RecordedRun) -> Iterator[dict[str, Any]]:
+    seq = 0
+    for trial, number, _ in _numbered(run):
+        path = trial.path or []
+        # Where key presses were logged that moved nothing, no time can be matched to its move.
+        move_ms = trial.move_ms if len(trial.move_ms) == len(path) else [None] * len(path)
+        before = trial.moves_before_click or []
+        actions = [
+            (moves, "click", node, ms)
+            for moves, node, ms in zip(before, trial.clicks, trial.click_ms, strict=True)
+        ]
+        actions += [
+            (moves, "move", node, ms) for moves, (node, ms) in enumerate(zip(path, move_ms, strict=True))
+        ]
+        for _, kind, node, ms in sorted(actions, key=lambda action: action[:2]):
+            seq += 1
+            yield {
+                "participant": run.id,
+                "seq": seq,
+                "kind": kind,
+                "step": trial.block or None,
+                "trial": number,
+                "node": node,
+                "client_ms": None if ms is None else trial.started_ms + ms,
+            }
+
+
+def _frame(table: str, rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    columns: dict[str, list[Any]] = {column.name: [] for column in TABLES[table]}
+    for row in rows:
+        for name, values in columns.items():
+            values.append(row.get(name))
+    return table_frame(table, columns)

@@ -1,0 +1,154 @@
+"""Which priors the nodes of each recorded trial were drawn from."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import chdtrc
+
+from app.analysis.importers.records import Hints, RecordedTrial, Recording, by_setting, grouped
+from app.analysis.importers.samples import Sample, alike, alike_nodes, distinct_problems
+from app.analysis.importers.trees import describe_tree, settle_trees
+from app.errors import UserError
+from app.task.environment import Environment
+from app.task.priors import START_PRIOR, Discrete, Normal, Prior
+from app.task.tree import Tree
+
+_MAX_DISCRETE_VALUES = 12
+_FEW_PROBLEMS = 10
+
+
+def settle_environments(recording: Recording, hints: Hints) -> dict[str, Environment]:
+    """Name each trial's environment, and say in the notes how each is known."""
+    trials = [trial for run in recording.runs for trial in run.trials]
+    names: dict[Environment, str] = {}
+    for tree, tree_origin, on_tree in settle_trees(trials, recording.trees, hints, recording.notes):
+        for group in _sharing_priors(tree, on_tree):
+            problems = distinct_problems(group)
+            environment = _given_environment(tree, group, problems, hints)
+            origin = "as given" if environment else f"inferred from {len(problems):,} different problems"
+            if environment is None and len(problems) < _FEW_PROBLEMS and not group[0].practice:
+                origin += ", which is too few to be sure of them (--study FILE settles it)"
+            environment = environment or _infer_environment(tree, problems, recording.told_prior)
+            if environment not in names:
+                kind = "practice" if group[0].practice else "main"
+                taken = sum(name.startswith(kind) for name in names.values())
+                names[environment] = f"{kind}-{taken + 1}" if taken else kind
+                recording.notes.append(
+                    f"Environment {names[environment]}: {describe_tree(tree)}, {tree_origin}. "
+                    f"Values, {origin}: {describe_priors(environment)}."
+                )
+            for trial in group:
+                trial.environment = names[environment]
+    return {name: environment for environment, name in names.items()}
+
+
+def describe_priors(environment: Environment) -> str:
+    tree = environment.tree
+    parts = []
+    for depth, nodes in sorted(grouped(tree.nodes[1:], lambda node: tree.depths[node]).items()):
+        by_prior = grouped(nodes, lambda node: environment.priors[node])
+        for prior, members in by_prior.items():
+            place = f"step {depth}" if len(by_prior) == 1 else f"node {', '.join(map(str, members))}"
+            parts.append(f"{place} has {_describe_prior(prior)}")
+    return "; ".join(parts)
+
+
+def _describe_prior(prior: Prior) -> str:
+    if isinstance(prior, Normal):
+        return f"a normal prior with mean {prior.mean:g} and sd {prior.sd:g}"
+    values = ", ".join(f"{value:g}" for value in prior.values)
+    if len(set(prior.probabilities)) == 1:
+        return values
+    return f"{values} with chances {', '.join(f'{chance:.3g}' for chance in prior.probabilities)}"
+
+
+def _sharing_priors(tree: Tree, trials: Sequence[RecordedTrial]) -> list[list[RecordedTrial]]:
+    """Conditions and blocks are pooled unless their values differ."""
+    levels = grouped(tree.nodes[1:], lambda node: tree.depths[node]).values()
+    groups: list[tuple[Sample, list[RecordedTrial]]] = []
+    for setting in by_setting(trials):
+        problems = distinct_problems(setting)
+        for known, group in groups:
+            if all(alike(known[:, nodes], problems[:, nodes]) for nodes in levels):
+                group += setting
+                break
+        else:
+            groups.append((problems, list(setting)))
+    return [group for _, group in groups]
+
+
+def _given_environment(
+    tree: Tree, trials: Sequence[RecordedTrial], problems: Sample, hints: Hints
+) -> Environment | None:
+    """Of the given environments on this tree, the one under which the values are likeliest."""
+    fits = {
+        environment: sum(
+            _log_likelihood(prior, problems[:, node]) for node, prior in enumerate(environment.priors)
+        )
+        for environment in hints.environments
+        if environment.tree == tree
+    }
+    if fits and max(fits.values()) > -math.inf:
+        return max(fits, key=lambda environment: fits[environment])
+    if fits and not trials[0].practice:
+        raise UserError(
+            f"The study's environments cannot have given the values of trials such as {trials[0].where}. "
+            "Correct the study, or leave out --study to have the values inferred."
+        )
+    return None
+
+
+def _log_likelihood(prior: Prior, values: Sample) -> float:
+    if isinstance(prior, Normal):
+        return float(np.sum(-0.5 * ((values - prior.mean) / prior.sd) ** 2 - math.log(prior.sd * 2.5066)))
+    chances = (values[:, None] == np.array(prior.values)) @ np.array(prior.probabilities)
+    return float(np.sum(np.log(chances))) if chances.all() else -math.inf
+
+
+def _infer_environment(tree: Tree, problems: Sample, told: Prior | None) -> Environment:
+    everything = problems[:, 1:]
+    if (
+        told
+        and abs(everything.mean() - told.mean) < told.sd / 5
+        and abs(everything.std() / told.sd - 1) < 0.2
+    ):
+        return Environment.by_depth(tree, [told] * max(tree.depths))
+    priors: list[Prior] = [START_PRIOR] * len(tree)
+    for level in grouped(tree.nodes[1:], lambda node: tree.depths[node]).values():
+        for nodes in alike_nodes(problems, level):
+            prior = _infer_prior(problems[:, nodes].ravel())
+            for node in nodes:
+                priors[node] = prior
+    return Environment(tree, tuple(priors))
+
+
+def _infer_prior(sample: Sample) -> Prior:
+    """The simplest prior that the sample does not contradict."""
+    values, counts = np.unique(sample, return_counts=True)
+    if len(values) > _MAX_DISCRETE_VALUES:
+        if len(sample) >= 5 * len(values) and _plausible(counts, np.ones(len(values))):
+            return Discrete.uniform(_plain(values))
+        mean, sd = float(sample.mean()), float(sample.std(ddof=1))
+        centred = abs(mean) < 3.3 * sd / math.sqrt(len(sample))
+        return Normal(0 if centred else float(f"{mean:.3g}"), float(f"{sd:.3g}"))
+    # A small sample from the usual symmetric values is likely to lack some of them.
+    mirrored = np.union1d(values, -values)
+    if (len(values) / len(mirrored)) ** len(sample) > 0.01 and len(mirrored) > len(values):
+        return Discrete.uniform(_plain(mirrored))
+    for parts in range(len(values), 21):
+        shares = np.maximum(np.round(counts / len(sample) * parts), 1) if parts > len(values) else counts**0
+        if shares.sum() == parts and _plausible(counts, shares):
+            return Discrete(_plain(values), tuple((shares / parts).tolist()))
+    return Discrete(_plain(values), tuple((counts / len(sample)).tolist()))
+
+
+def _plausible(counts: Sample, shares: Sample) -> bool:
+    expected = shares / shares.sum() * counts.sum()
+    return len(counts) == 1 or bool(
+        chdtrc(len(counts) - 1, np.sum((counts - expected) ** 2 / expected)) > 1e-4
+    )
+
+
+def _plain(values: Sample) -> tuple[float, ...]:
+    return tuple(int(value) if value.is_integer() else value for value in values.tolist())

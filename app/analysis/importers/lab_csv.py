@@ -1,0 +1,119 @@
+"""`mouselab-mdp.csv` and its relatives: one row a trial, with an optional participants.csv beside it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from app.analysis.importers.plugin import CLICK_FIELDS, FEE_FIELDS, REWARD_FIELDS, first, read_trial
+from app.analysis.importers.records import RecordedRun, RecordedTrial, Recording
+from app.analysis.reading.files import File, Source
+from app.analysis.reading.table import Row, Table
+from app.errors import UserError
+
+ID_COLUMNS = ("pid", "wid", "participant", "participant_id", "worker_id", "subject", "subject_id")
+TRIAL_COLUMNS = (ID_COLUMNS, REWARD_FIELDS, CLICK_FIELDS)
+_CONDITION_COLUMNS = ("condition", "feedback", "cond", "group", "variance")
+_ORDER_COLUMNS = ("trial_index", "trial", "time_elapsed")
+_DEMOGRAPHIC_COLUMNS = ("age", "gender")
+
+
+def read_lab_csv(
+    source: Source, file: File, condition_column: str | None, advance: Callable[[float], None]
+) -> Recording:
+    return read_trial_table(source, Table(file, TRIAL_COLUMNS), read_trial, condition_column, advance)
+
+
+def read_trial_table(
+    source: Source,
+    table: Table,
+    read: Callable[[Row], RecordedTrial],
+    condition_column: str | None,
+    advance: Callable[[float], None],
+) -> Recording:
+    """The runs in a table with a row for each trial, which `read` understands."""
+    recording = Recording(source.name)
+    roster_file = source.beside(table.file, "participants.csv")
+    roster = Table(roster_file, [ID_COLUMNS]) if roster_file else None
+    shared = [name for name in ID_COLUMNS if name in table and (roster is None or name in roster)]
+    id_column = shared[0] if shared else table.first_of(*ID_COLUMNS) or ""
+    candidates = (condition_column,) if condition_column else _CONDITION_COLUMNS
+    labels: dict[str, dict[str, str]] = {name: {} for name in candidates}
+    runs: dict[str, RecordedRun] = {}
+
+    def run_of(row: Row, column: str) -> RecordedRun:
+        id = row.required(column, row.label(column))
+        for name, found in labels.items():
+            if label := row.label(name):
+                found.setdefault(id, label)
+        return runs.setdefault(id, RecordedRun(id, "all"))
+
+    for row in roster or ():
+        try:
+            column = id_column if shared else row.table.first_of(*ID_COLUMNS) or ""
+            _read_person(row, run_of(row, column), recording)
+        except UserError as error:
+            recording.unreadable.append(str(error))
+
+    order: dict[RecordedTrial, list[float | None]] = {}
+    for row in table:
+        advance(sum(map(len, row.cells)) / table.file.size)
+        run = None
+        try:
+            run = run_of(row, id_column)
+            trial = read(row)
+            order[trial] = [row.number(name) for name in _ORDER_COLUMNS]
+            run.trials.append(trial)
+        except (UserError, ValueError) as error:
+            named = isinstance(error, UserError)
+            recording.unreadable.append(str(error) if named else f"{row.where}: {error}.")
+            if run:
+                run.n_unreadable_trials += 1
+
+    # A row such as a spreadsheet's line of totals names no participant.
+    recording.runs = [run for run in runs.values() if run.trials or run.extras]
+    for run in recording.runs:
+        _put_in_order(run, order, recording.notes)
+    _assign_conditions(recording, labels, condition_column)
+    return recording
+
+
+def _read_person(row: Row, run: RecordedRun, recording: Recording) -> None:
+    run.extras["mode"] = row.text("mode") if row.text("mode") in ("simulated", "preview") else "live"
+    run.reached_end = first(row.boolean, "completed", "complete", "finished") is not False
+    run.extras["excluded"] = first(row.boolean, "excluded", "exclude")
+    with suppress(UserError):  # Labs put anything in these, and nothing depends on them.
+        run.extras["bonus"] = row.number("bonus")
+        if (fee := first(row.number, *FEE_FIELDS)) is not None:
+            recording.stated_click_costs[run.id] = abs(fee)
+    for question in _DEMOGRAPHIC_COLUMNS:
+        if answer := row.label(question):
+            run.responses.append(
+                {"step": "participants", "attempt": 1, "question": question, "answer": answer}
+            )
+
+
+def _put_in_order(run: RecordedRun, order: dict[RecordedTrial, list[float | None]], notes: list[str]) -> None:
+    """By the first column that numbers all of the run's trials apart; failing that, as the file has them."""
+    distinct: dict[object, RecordedTrial] = {}
+    for trial in run.trials:
+        numbered = any(place is not None for place in order[trial])
+        identity = (trial.block, *order[trial], *trial.rewards, *trial.clicks) if numbered else trial
+        if distinct.setdefault(identity, trial) is not trial:
+            notes.append(f"{trial.where} repeats {distinct[identity].where}, and was read once.")
+    run.trials = list(distinct.values())
+    for places in zip(*(order[trial] for trial in run.trials), strict=True):
+        if len(set(places) - {None}) == len(places):
+            run.trials = [trial for _, trial in sorted(zip(places, run.trials, strict=True))]
+            return
+
+
+def _assign_conditions(recording: Recording, labels: dict[str, dict[str, str]], chosen: str | None) -> None:
+    present = [name for name, found in labels.items() if found]
+    if chosen and not present:
+        raise UserError(f"Neither the trials nor participants.csv has a column named {chosen}.")
+    if not present:
+        return
+    column = next((name for name in present if len(set(labels[name].values())) > 1), present[0])
+    for run in recording.runs:
+        run.condition = labels[column].get(run.id, "unknown")
+    if not chosen:
+        recording.notes.append(f"Conditions are from the column {column}; --condition-column picks another.")

@@ -1,0 +1,161 @@
+"""Our own datasets, as exported or after a trip through a spreadsheet."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from app.analysis.dataset import Dataset, table_frame
+from app.analysis.format.cells import unguard_text
+from app.analysis.format.columns import TABLES, ColumnType
+from app.analysis.format.manifest import FORMAT_VERSION, Manifest
+from app.analysis.reading.files import File, Source
+from app.analysis.reading.table import Row, Table
+from app.analysis.reading.values import as_list, as_number, as_whole
+from app.errors import UserError
+from app.task.environment import Environment, tidy
+
+MANIFEST_NAME = "dataset.json"
+REQUIRED_COLUMNS = {
+    "participants": ("participant", "condition", "status"),
+    "trials": ("participant", "condition", "practice", "trial", "click_cost", "rewards", "clicks"),
+    "events": ("participant", "seq", "kind"),
+    "stroop": ("participant", "congruency", "correct", "rt_ms"),
+    "responses": ("participant", "question", "answer"),
+}
+_OPTIONAL_TABLES = ("events", "stroop", "responses")
+_LOWER_CASE_COLUMNS = ("status", "congruency", "kind", "delay_rule")
+_TRIAL_DEFAULTS = {
+    "practice": False,
+    "feedback_shown": True,
+    "added_to_score": 0,
+    "clicks_between_moves": False,
+    "moves_reveal": False,
+}
+
+
+def read_dataset(source: Source, anchor: File) -> Dataset:
+    """`anchor` is any file of the dataset."""
+    manifest, environments = _read_manifest(_companion(source, anchor, MANIFEST_NAME))
+    repairs: dict[str, Callable[[dict[str, Any]], None]] = {
+        "participants": lambda cells: cells.update(excluded=bool(cells.get("excluded"))),
+        "trials": lambda cells: _check_trial(cells, environments),
+    }
+    frames = {}
+    for name in TABLES:
+        if name in _OPTIONAL_TABLES and not source.beside(anchor, f"{name}.csv"):
+            frames[name] = table_frame(name, {})
+        else:
+            table = Table(_companion(source, anchor, f"{name}.csv"), REQUIRED_COLUMNS[name])
+            frames[name] = _read_table(name, table, repairs.get(name), manifest.notes)
+    _check_across_tables(frames["participants"], frames["trials"], manifest.notes)
+    return Dataset(manifest, **frames)
+
+
+def _companion(source: Source, anchor: File, name: str) -> File:
+    if file := source.beside(anchor, name):
+        return file
+    raise UserError(f"{anchor} is part of a dataset, but {name} is not beside it.")
+
+
+def _read_manifest(file: File) -> tuple[Manifest, dict[str, Environment]]:
+    document = file.json()
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise UserError(f"{file} has format version {version}, which needs a newer mouselab-server.")
+    try:
+        manifest = Manifest.model_validate(document)
+        environments = {name: Environment.from_json(found) for name, found in manifest.environments.items()}
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(f"{file}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise UserError(f"{file}: an environment cannot be read ({error}).") from error
+    return manifest, environments
+
+
+def _read_table(
+    name: str, table: Table, repair: Callable[[dict[str, Any]], None] | None, notes: list[str]
+) -> pd.DataFrame:
+    def time(row: Row, column: str) -> datetime | None:
+        # No statistic uses a date, so one that a spreadsheet has respelt is not worth a refusal.
+        try:
+            moment = row.parsed(column, datetime.fromisoformat)
+        except UserError:
+            note = f"{table.file}: dates in {column} that are not like 2024-01-31T09:30:00Z were left empty."
+            if note not in notes:
+                notes.append(note)
+            return None
+        return moment and (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC))
+
+    readers: dict[ColumnType, Callable[[Row, str], Any]] = {
+        "text": _text,
+        "integer": Row.integer,
+        "number": Row.number,
+        "money": Row.number,
+        "boolean": Row.boolean,
+        "json": Row.literal,
+        "time": time,
+    }
+    present = [(column.name, readers[column.type]) for column in TABLES[name] if column.name in table]
+    columns: dict[str, list[Any]] = {column.name: [] for column in TABLES[name]}
+    for row in table:
+        cells = {column: read(row, column) for column, read in present}
+        row.required("participant", cells["participant"])
+        try:
+            if repair:
+                repair(cells)
+        except ValueError as error:
+            raise UserError(f"{row.where}: {error}.") from error
+        for column, values in columns.items():
+            values.append(cells.get(column))
+    return table_frame(name, columns)
+
+
+def _text(row: Row, column: str) -> str | None:
+    text = row.text(column)
+    return text and (text.lower() if column in _LOWER_CASE_COLUMNS else unguard_text(text))
+
+
+def _check_trial(cells: dict[str, Any], environments: dict[str, Environment]) -> None:
+    """Refuse a row that does not fit its environment, and fill in what follows from the rest of it."""
+    if cells.get("environment") is None and len(environments) == 1:
+        cells["environment"] = next(iter(environments))
+    if cells.get("environment") not in environments:
+        raise ValueError(f"{MANIFEST_NAME} has no environment named {cells.get('environment')}")
+    for column in ("rewards", "clicks", "click_cost", *(() if cells["practice"] else ("trial", "condition"))):
+        if cells[column] is None:
+            raise ValueError(f"{column} is empty")
+    environment = environments[cells["environment"]]
+    rewards = cells["rewards"] = [as_number(value) for value in as_list(cells["rewards"])]
+    clicks = cells["clicks"] = [as_whole(node) for node in as_list(cells["clicks"])]
+    if len(rewards) != len(environment.tree):
+        raise ValueError(f"rewards has {len(rewards)} values for {len(environment.tree)} nodes")
+    if not all(0 < node < len(rewards) for node in clicks):
+        raise ValueError("clicks names a node that cannot be clicked")
+    if cells.get("path") and tuple(as_list(cells["path"])) not in environment.tree.paths:
+        raise ValueError("path is not a way through the tree")
+    defaults = {
+        **_TRIAL_DEFAULTS,
+        "unscaled_click_cost": cells["click_cost"],
+        "moves_before_click": [0] * len(clicks),
+        "n_clicks": len(clicks),
+        "fees": tidy(cells["click_cost"] * len(clicks)),
+    }
+    cells.update({column: value for column, value in defaults.items() if cells.get(column) is None})
+    if len(as_list(cells["moves_before_click"])) != len(clicks):
+        raise ValueError("moves_before_click and clicks differ in length")
+    if cells.get("expected_score") is None:
+        cells["expected_score"] = environment.expected_score(rewards, clicks, cells["unscaled_click_cost"])
+
+
+def _check_across_tables(participants: pd.DataFrame, trials: pd.DataFrame, notes: list[str]) -> None:
+    for id in participants.participant[participants.participant.duplicated()]:
+        raise UserError(f"participants.csv has more than one row for {id}.")
+    scored = trials[~trials.practice]
+    for row in scored[scored.duplicated(["participant", "trial"])].itertuples():
+        raise UserError(f"trials.csv has more than one row for trial {row.trial} of {row.participant}.")
+    if strangers := sorted(set(trials.participant) - set(participants.participant)):
+        notes.append(f"Not analysed, as participants.csv has no row for them: {', '.join(strangers)}.")

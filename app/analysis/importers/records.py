@@ -1,0 +1,111 @@
+"""What another tool recorded, in one shape, before the environment and the fee are known."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from app.task.environment import Environment
+from app.task.priors import Prior
+from app.task.tree import Tree
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said about data that cannot speak for itself."""
+
+    environments: Sequence[Environment] = ()
+    branchings: Sequence[Sequence[int]] = ()
+    click_cost: float | None = None
+    condition_column: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class RecordedTrial:
+    """None stands for what was not recorded."""
+
+    where: str
+    rewards: list[float]
+    clicks: list[int]
+    n_logged_clicks: int
+    """With repeats, for which some versions of the task charged."""
+    click_ms: list[float | None]
+    move_ms: list[float | None]
+    path: list[int] | None
+    walked: float | None
+    """The sum of the values collected, as the task logged them."""
+    score: float | None
+    block: str = ""
+    practice: bool = False
+    feedback_shown: bool = True
+    click_cost: float | None = None
+    unscaled_click_cost: float | None = None
+    fees: float | None = None
+    added_to_score: float | None = None
+    moves_before_click: list[int] | None = None
+    clicks_between_moves: bool | None = None
+    moves_reveal: bool = False
+    started_ms: float = 0
+    duration_ms: float | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+    """Columns of trials.csv that pass through unchanged."""
+    participant: str = ""
+    condition: str = ""
+    environment: str = ""
+
+
+@dataclass(eq=False)
+class RecordedRun:
+    id: str
+    condition: str
+    trials: list[RecordedTrial] = field(default_factory=list)
+    reached_end: bool = True
+    """False where the record itself shows that the participant left early."""
+    n_unreadable_trials: int = 0
+    stroop: list[dict[str, Any]] = field(default_factory=list)
+    responses: list[dict[str, Any]] = field(default_factory=list)
+    extras: dict[str, Any] = field(default_factory=dict)
+    """Columns of participants.csv that pass through unchanged."""
+
+    @property
+    def scored(self) -> list[RecordedTrial]:
+        return [trial for trial in self.trials if not trial.practice]
+
+
+@dataclass
+class Recording:
+    name: str
+    runs: list[RecordedRun] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    trees: list[Tree] = field(default_factory=list)
+    """Trees that the source itself describes."""
+    told_prior: Prior | None = None
+    """What this format's task told participants about every node."""
+    stated_click_costs: dict[str, float] = field(default_factory=dict)
+    """By participant, the fee among the task's recorded settings."""
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def by_setting(trials: Iterable[RecordedTrial]) -> list[list[RecordedTrial]]:
+    """Groups within which the design is taken not to change: scored ones first, and the largest first."""
+    groups = grouped(trials, lambda t: (t.practice, t.condition, t.block, len(t.rewards)))
+    return sorted(groups.values(), key=lambda group: (group[0].practice, -len(group)))
+
+
+def commonest(values: Iterable[K]) -> K | None:
+    return next((value for value, _ in Counter(values).most_common(1)), None)
+
+
+def some_places(trials: Sequence[RecordedTrial]) -> str:
+    places = "; ".join(trial.where for trial in trials[:5])
+    return places if len(trials) <= 5 else f"{places}; and {len(trials) - 5} more"

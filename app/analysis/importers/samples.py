@@ -1,0 +1,63 @@
+"""Whether two samples of node values could have come from one prior."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import kolmogorov
+
+from app.analysis.importers.records import RecordedTrial
+
+Sample = NDArray[np.float64]
+
+# Strict, since a large tree in several blocks makes hundreds of comparisons.
+_SIGNIFICANCE = 1e-5
+
+
+def distinct_problems(trials: Iterable[RecordedTrial]) -> Sample:
+    """Problems by nodes. A problem that everyone met is one draw from the prior, not hundreds."""
+    return np.array(list(dict.fromkeys(tuple(trial.rewards) for trial in trials)), dtype=float)
+
+
+def alike(first: Sample, second: Sample) -> bool:
+    first, second = np.sort(first, axis=None), np.sort(second, axis=None)
+    if _has_foreign_values(first, second) or _has_foreign_values(second, first):
+        return False
+    # Magnitudes too: most designs differ in spread around one mean, which the plain test is slow to see.
+    return _same_shape(first, second) and _same_shape(np.sort(abs(first)), np.sort(abs(second)))
+
+
+def _has_foreign_values(sample: Sample, other: Sample) -> bool:
+    """Whether so much of `sample` has values that `other` never takes that chance cannot explain it."""
+    values, counts = np.unique(other, return_counts=True)
+    chance_of_new = (np.sum(counts == 1) + 1) / (len(other) + 1)
+    foreign = int(np.sum(~np.isin(sample, values)))
+    share = foreign / len(sample)
+    if share <= chance_of_new or chance_of_new > 0.1:
+        return False
+    # Whichever is less surprising: that `other` missed these values, or that `sample` met them so often.
+    pooled = foreign / (len(sample) + len(other))
+    return bool(
+        max((1 - pooled) ** len(other), 0) < _SIGNIFICANCE * 100 or (share > 0.5 and len(other) > 100)
+    )
+
+
+def _same_shape(first: Sample, second: Sample) -> bool:
+    """The two-sample Kolmogorov-Smirnov test, on sorted samples."""
+    points = np.concatenate([first, second])
+    below = [np.searchsorted(sample, points, side="right") / len(sample) for sample in (first, second)]
+    effective_size = len(first) * len(second) / len(points)
+    return bool(kolmogorov(np.max(abs(below[0] - below[1])) * np.sqrt(effective_size)) > _SIGNIFICANCE)
+
+
+def alike_nodes(problems: Sample, nodes: Sequence[int]) -> list[list[int]]:
+    """`nodes` in classes that seem to share a prior."""
+    classes: list[list[int]] = []
+    for node in nodes:
+        for members in classes:
+            if alike(problems[:, members], problems[:, node]):
+                members.append(node)
+                break
+        else:
+            classes.append([node])
+    return classes

@@ -1,0 +1,125 @@
+"""Numbers, truths and lists as Python, R and spreadsheets spell them. Each raises ValueError if it cannot."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"})
+_TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "vero", "waar"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"), False),
+}
+_ORNAMENTS = str.maketrans({"−": "-", **dict.fromkeys(" \u00a0\u202f'’$£€")})
+_EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_BY_DECIMAL_MARK = {
+    ".": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?(?:[eE][-+]?\d+)?"),
+    ",": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
+}
+_PYTHON_TOKEN = re.compile(
+    r"""[ub]?'((?:[^'\\]|\\.)*)'|[ub]?("(?:[^"\\]|\\.)*")|np\.\w+\(([^()]*)\)|(?<=\d)L|None|True|False|nan|[()]"""
+)
+_JSON_WORDS = {"None": "null", "nan": "null", "True": "true", "False": "false", "(": "[", ")": "]", "L": ""}
+_BARE_LIST = re.compile(r"[\[(]?([-\d.,;\s]*)[\])]?")
+
+
+def shorten(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 40 else f"{text[:37]}..."
+
+
+def is_blank(cell: str) -> bool:
+    return len(cell) <= 4 and cell.lower() in _BLANKS
+
+
+def parse_truth(cell: str) -> bool:
+    if cell.lower() not in _TRUTHS:
+        raise ValueError(f"{shorten(cell)} is neither true nor false")
+    return _TRUTHS[cell.lower()]
+
+
+def decimal_mark_shown(cell: str) -> str | None:
+    """The decimal mark that a cell gives away, if it is a number that can be read in only one way."""
+    if len(cell) > 30 or not cell[-1:].isdigit():
+        return None
+    marks = [mark for mark, pattern in _BY_DECIMAL_MARK.items() if pattern.fullmatch(cell)]
+    return marks[0] if len(marks) == 1 else None
+
+
+def parse_number(cell: str, decimal_mark: Callable[[], str | None] = lambda: ".") -> float:
+    """`decimal_mark` is asked only about a number such as 1,234, which can be read in two ways."""
+    text = cell.translate(_ORNAMENTS)
+    marks = [mark for mark, pattern in _BY_DECIMAL_MARK.items() if pattern.fullmatch(text)]
+    if _EITHER_MARK.fullmatch(text):
+        mark = decimal_mark() or ("." if "." in text else None)
+        if mark is None:
+            raise ValueError(
+                f"{cell} may have a decimal comma or a thousands separator; write it with neither"
+            )
+        marks = [mark]
+    if marks and any(character.isdigit() for character in text):
+        number = float(text.replace("," if marks[0] == "." else ".", "").replace(",", "."))
+        if math.isfinite(number):
+            return number
+    raise ValueError(f"{shorten(cell)} is not a number")
+
+
+def as_number(value: Any) -> float:
+    """A number out of a list or a JSON record, where it may have been written as a string."""
+    if type(value) is int and abs(value) < 2**63:
+        return value
+    if type(value) is float and math.isfinite(value):
+        return value
+    if isinstance(value, str):
+        number = int(value) if value.isdecimal() and len(value) < 19 else parse_number(value)
+        return int(number) if number == int(number) else number
+    raise ValueError(f"{shorten(value)} is not a number")
+
+
+def as_whole(value: Any) -> int:
+    number = as_number(value)
+    if number != int(number) or abs(number) >= 2**63:
+        raise ValueError(f"{shorten(value)} is not a whole number")
+    return int(number)
+
+
+def as_list(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise ValueError(f"{shorten(value)} is not a list")
+    return value
+
+
+def as_label(value: Any) -> str:
+    """An id or a code. pandas writes 7 as 7.0 in a column that has gaps."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(value).strip())
+
+
+def parse_literal(cell: str) -> Any:
+    """JSON, or a Python list or dict. The latter is respelt as JSON, so that nothing in it can run."""
+    for respell in (str, _python_to_json, _bare_list_to_json):
+        try:
+            return json.loads(respell(cell))
+        except (ValueError, RecursionError):
+            continue
+    raise ValueError(f"{shorten(cell)} cannot be read as a list or a record")
+
+
+def _python_to_json(literal: str) -> str:
+    def respell(token: re.Match[str]) -> str:
+        single_quoted, double_quoted, numpy_scalar = token.groups()
+        if single_quoted is not None:
+            return json.dumps(single_quoted.replace("\\'", "'"))
+        if numpy_scalar is not None:
+            return _python_to_json(numpy_scalar)
+        return double_quoted or _JSON_WORDS[token[0]]
+
+    return _PYTHON_TOKEN.sub(respell, literal).replace(",]", "]")
+
+
+def _bare_list_to_json(cell: str) -> str:
+    """For 1 5 9, as NumPy prints an array and as people type one."""
+    found = _BARE_LIST.fullmatch(cell)
+    if not found or (cell[0] in "[(") != (cell[-1] in "])"):
+        raise ValueError(cell)
+    return json.dumps([as_number(item) for item in re.findall(r"[-\d.]+", found[1])])
