@@ -1,0 +1,85 @@
+/** The boards in the instructions' pictures. The rest of each picture is in steps/picture.html. */
+
+import { formatAmount, signClass } from "../board/amounts.js";
+import { Board, START } from "../board/board.js";
+import { at, svg } from "../board/svg.js";
+import { all, fill } from "./dom.js";
+
+/** @import { BoardSpec, BoardState } from "../board/board.js" */
+
+/**
+ * @param {HTMLElement} root
+ * @param {BoardSpec} spec
+ */
+export function drawPictures(root, spec) {
+  for (const figure of all(root, "[data-picture]")) {
+    const [frame] = all(figure, "[data-part=board]");
+    if (frame) draw(figure, frame, spec);
+  }
+}
+
+/**
+ * @param {HTMLElement} figure
+ * @param {HTMLElement} frame
+ * @param {BoardSpec} spec
+ */
+function draw(figure, frame, spec) {
+  const { nodes, unit, example = [] } = spec;
+  /** @param {number[]} chosen */
+  const values = (chosen) => Object.fromEntries(chosen.map((node) => [node, example[node]]));
+  /** @param {number[]} path */
+  const sum = (path) => path.reduce((total, node) => total + example[node], 0);
+  const path = pathsFrom(START, spec).reduce((best, other) => (sum(other) > sum(best) ? other : best));
+  const end = path[path.length - 1];
+  // Far nodes, on several branches: any node can be clicked, not only those next to the start.
+  const others = [...nodes.keys()].filter((node) => node !== START && !path.includes(node));
+  const clicked = [end, ...others.slice(-1), ...others.slice(1, 2)];
+  /** @type {Record<string, BoardState>} */
+  const states = {
+    board: { known: values([...nodes.keys()]) },
+    click: { known: values(clicked), mayClick: true },
+    move: { known: values(clicked), moves: nodes[START].children },
+    score: { known: values(path), path },
+    withheld: { known: values(clicked), path },
+    depths: {
+      labels: Object.fromEntries(nodes.map(({ depth }, node) => [node, depth ? String(depth) : ""])),
+    },
+    pause: { known: values(clicked), path: spec.theme === "flight" ? path.slice(0, 1) : [] },
+  };
+  const name = figure.dataset.picture ?? "board";
+  const board = new Board(spec);
+  board.show(states[name]);
+  board.surface.setAttribute("aria-label", frame.dataset.label ?? "");
+  if (name === "click") board.surface.append(pointer(board.points[end]));
+  if (name === "depths") {
+    for (const node of all(board.element, ".node"))
+      node.dataset.shade = String(nodes[Number(node.dataset.node)].depth % 3);
+  }
+  frame.append(board.element);
+  const terms = path.map((node, index) => {
+    const size = formatAmount(Math.abs(example[node]), unit);
+    return index ? `${example[node] < 0 ? "−" : "+"} ${size}` : formatAmount(example[node], unit);
+  });
+  fill(figure, { terms: terms.join(" "), sum: formatAmount(sum(path), unit) });
+  figure.querySelector("[data-fill=sum]")?.classList.add(signClass(sum(path)));
+}
+
+/**
+ * @param {number} node
+ * @param {BoardSpec} spec
+ * @returns {number[][]} Every way on from `node`, without it.
+ */
+function pathsFrom(node, spec) {
+  const { children } = spec.nodes[node];
+  return children.length
+    ? children.flatMap((child) => pathsFrom(child, spec).map((rest) => [child, ...rest]))
+    : [[]];
+}
+
+/** @param {{x: number, y: number}} point */
+function pointer({ x, y }) {
+  return svg("path", {
+    class: "pointer",
+    d: `M${at({ x: x + 14, y: y + 16 })}v32l8 -7l6 13l6 -3l-6 -12h11z`,
+  });
+}

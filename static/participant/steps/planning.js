@@ -1,0 +1,206 @@
+import { formatAmount, signClass } from "../../board/amounts.js";
+import { Board, START } from "../../board/board.js";
+import { announce, fill, part, showWhen } from "../dom.js";
+import { onKeys, pressWithSpace } from "../keys.js";
+import { foresee } from "./trial.js";
+import { bestNodes, praiseWord, verdictWords } from "./verdicts.js";
+
+/** @import { Run } from "../run.js" */
+/** @import { PlanningSetup, Trial } from "./trial.js" */
+
+const MOVE_KEYS = ["arrowup", "arrowright", "arrowdown", "arrowleft", ..."123456789"];
+
+/** @type {import("../stage.js").Controller} */
+export function planning(root, run, signal) {
+  const screen = new PlanningScreen(root, run, signal);
+  return () => screen.update();
+}
+
+/** The board and the panel beside it, through a block's trials. */
+class PlanningScreen {
+  #root;
+  #run;
+  /** @type {PlanningSetup} */
+  #setup;
+  #board;
+  #timer = 0;
+  /** @type {string[]} A shaping pause may last a second, so its verdicts stay until the next action. */
+  #lastVerdicts = [];
+  /** @type {Set<string>} */
+  #announced = new Set();
+
+  /**
+   * @param {HTMLElement} root
+   * @param {Run} run
+   * @param {AbortSignal} signal
+   */
+  constructor(root, run, signal) {
+    this.#root = root;
+    this.#run = run;
+    this.#setup = run.view.setup;
+    this.#board = new Board(this.#setup.board, {
+      click: (node) => this.#click(node),
+      move: (node) => this.#move(node),
+    });
+    part(root, "board").append(this.#board.element);
+    onKeys(MOVE_KEYS, (key) => this.#steer(key.replace("arrow", "")), signal);
+    const next = part(root, "next");
+    next.addEventListener("click", () => this.#goOn(false));
+    pressWithSpace(next, signal);
+    part(root, "skip").addEventListener("click", () => this.#goOn(true));
+    signal.addEventListener("abort", () => clearTimeout(this.#timer));
+  }
+
+  /** @returns {Trial} */
+  get #stored() {
+    return this.#run.view.data;
+  }
+
+  get #trial() {
+    return foresee(this.#stored, this.#run.pending, this.#setup);
+  }
+
+  /** What is left of the pause, and of the minimum time, which stands still during a pause. */
+  get #waits() {
+    const { pause, wait_ms: waitMs } = this.#stored;
+    const elapsedMs = performance.now() - this.#run.viewedAtMs;
+    return {
+      pauseMs: pause ? Math.max(0, pause.remaining_ms - elapsedMs) : 0,
+      minimumMs: Math.max(0, waitMs - (pause ? 0 : elapsedMs)),
+    };
+  }
+
+  /** @param {number} node */
+  #click(node) {
+    const { phase, pause, may_click: mayClick, known, clicks } = this.#trial;
+    if (node === START) {
+      if (phase === "ready") this.#act({ kind: "start" });
+    } else if (phase === "playing" && !pause && mayClick && !(node in known) && !clicks.includes(node)) {
+      this.#act({ kind: "click", node });
+    }
+  }
+
+  /** @param {number} node */
+  #move(node) {
+    const { phase, pause, moves } = this.#trial;
+    if (phase === "playing" && !pause && moves.includes(node)) this.#act({ kind: "move", node });
+  }
+
+  /** @param {string} direction */
+  #steer(direction) {
+    const { children, directions } = this.#setup.board.nodes[this.#trial.path.at(-1) ?? START];
+    this.#move(children[directions.indexOf(direction)]);
+  }
+
+  /** @param {boolean} skip */
+  #goOn(skip) {
+    const { phase, pause } = this.#stored;
+    if (this.#run.pending.length || !(pause || phase === "done")) return;
+    if (skip) this.#run.act({ kind: pause ? "resume" : "next", skip_wait: true });
+    else if (pause) this.#run.act({ kind: "resume" });
+    else if (!this.#waits.minimumMs) this.#act({ kind: "next" });
+  }
+
+  /** @param {import("../protocol.js").RunEvent} event */
+  #act(event) {
+    this.#lastVerdicts = [];
+    this.#run.act(event);
+  }
+
+  update() {
+    const trial = this.#trial;
+    // Under a delay rule, only the server knows whether a move goes ahead at once.
+    const path = this.#setup.delay_rule ? this.#stored.path : trial.path;
+    const active = trial.phase === "playing" && !trial.pause;
+    this.#board.show({
+      known: trial.known,
+      path,
+      moves: active && path.length === trial.path.length ? trial.moves : [],
+      pending: [...trial.clicks, ...(this.#setup.moves_reveal ? path : [])],
+      highlighted: bestNodes(trial.pause),
+      ready: trial.phase === "ready",
+      mayClick: active && trial.may_click,
+    });
+    this.#tick();
+    this.#announce();
+  }
+
+  /** Draws the panel, and again whenever a countdown loses a second. */
+  #tick() {
+    const trial = this.#trial;
+    const { pauseMs, minimumMs } = this.#waits;
+    const { board, delay_rule: rule } = this.#setup;
+    const { pause, praise, score } = trial;
+    const phase = pause ? "paused" : trial.phase;
+    const verdicts = pause ? verdictWords(rule, pause) : this.#lastVerdicts;
+    if (pause && rule === "shaping") this.#lastVerdicts = trial.moves.length ? verdicts : [];
+    const playing = phase === "playing";
+    const done = phase === "done";
+    showWhen(this.#root, [
+      phase,
+      ...verdicts,
+      !pause && verdicts.length > 0 && "review",
+      /^\d/.test(board.nodes[trial.path.at(-1) ?? START].directions[0]) ? "numbers" : "arrows",
+      pause && (verdicts.length ? "penalty" : "wait"),
+      playing && !verdicts.length && (trial.may_click ? "planning" : "moving"),
+      playing && trial.may_click && !this.#setup.clicks_between_moves && "clicks-first",
+      done && (typeof score === "number" ? "scored" : "withheld"),
+      done && (minimumMs ? "too-fast" : "free"),
+      trial.phase !== "ready" && minimumMs > 0 && "minimum",
+      this.#run.view.may_skip && (pause || (done && minimumMs > 0)) && "skippable",
+      praise && !pause && !this.#run.pending.length && praiseWord(rule, trial.path),
+    ]);
+    const start = board.nodes[START];
+    fill(this.#root, {
+      round: trial.round,
+      rounds: this.#setup.trials,
+      fee: formatAmount(this.#setup.click_cost, board.unit),
+      fees: formatAmount(trial.fees, board.unit),
+      score: typeof score === "number" ? formatAmount(score, board.unit) : "",
+      minimum: Math.ceil(minimumMs / 1000),
+      pause: Math.ceil(pauseMs / 1000),
+      delay: pause?.seconds ?? "",
+      directions: bestNodes(pause)
+        .map((node) => start.directions[start.children.indexOf(node)])
+        .join(" or "),
+    });
+    part(this.#root, "score").className = `amount ${signClass(score ?? 0)}`;
+    part(this.#root, "dial").style.setProperty(
+      "--left",
+      String(pause ? Math.ceil(pauseMs / 1000) / pause.seconds : 1),
+    );
+    part(this.#root, "next").setAttribute("aria-disabled", String(minimumMs > 0));
+    this.#enter(phase, trial.round);
+
+    clearTimeout(this.#timer);
+    const leftMs = pause ? pauseMs : minimumMs;
+    if (leftMs > 0) this.#timer = setTimeout(() => this.#tick(), leftMs % 1000 || 1000);
+    else if (pause) this.#timer = setTimeout(() => this.#goOn(false));
+  }
+
+  /**
+   * Puts the keyboard where the next thing to do is.
+   * @param {string} phase
+   * @param {number} round
+   */
+  #enter(phase, round) {
+    if (phase === this.#root.dataset.phase) return;
+    Object.assign(this.#root.dataset, { phase, round });
+    if (phase === "ready") this.#board.focusStart();
+    if (phase === "done") part(this.#root, "next").focus({ preventScroll: true });
+  }
+
+  #announce() {
+    const { round, known, path } = this.#stored;
+    const facts = [
+      ...path.slice(-1).map((node) => `Now at ${this.#board.nameOf(node).toLowerCase()}.`),
+      ...Object.entries(known).map(
+        ([node, value]) =>
+          `${this.#board.nameOf(Number(node))}: ${formatAmount(value, this.#setup.board.unit)}.`,
+      ),
+    ];
+    const news = facts.filter((fact) => !this.#announced.has(round + fact));
+    this.#announced = new Set(facts.map((fact) => round + fact));
+    if (news.length) announce(news.join(" "));
+  }
+}
