@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from app.analysis.importers.records import Hints, RecordedTrial, Recording, by_setting, grouped
@@ -143,7 +145,7 @@ def _infer_prior(sample: Sample) -> Prior:
     return Discrete(_plain(values), tuple((counts / len(sample)).tolist()))
 
 
-def _plausible(counts: Sample, shares: Sample) -> bool:
+def _plausible(counts: NDArray[Any], shares: NDArray[Any]) -> bool:
     expected = shares / shares.sum() * counts.sum()
     return len(counts) == 1 or bool(
         chdtrc(len(counts) - 1, np.sum((counts - expected) ** 2 / expected)) > 1e-4

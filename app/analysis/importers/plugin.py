@@ -62,6 +62,7 @@ def read_trial(fields: Fields) -> RecordedTrial:
     path = [node for node in dict.fromkeys(steps) if node != START]
     check_nodes([*clicks, *path], len(rewards))
     collected = fields.literal("rewards")
+    walked: float | None
     if isinstance(collected, list) and 0 < len(collected) < len(rewards):
         walked = sum(as_number(value) for value in collected if value not in (None, ""))
     else:
