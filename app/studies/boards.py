@@ -1,0 +1,147 @@
+"""An environment as it is played: its tree and priors, where each node is drawn, and any fixed problems."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from random import Random
+from typing import Any, NoReturn
+
+from app.studies.environments import EnvironmentSettings, Generate, Node, weighted, whole_if_possible
+from app.studies.faults import Fault, StudyFaults, unknown
+from app.task.environment import Environment
+from app.task.layout import directions, lay_out
+from app.task.priors import START_PRIOR, Prior
+from app.task.problems import ProblemDesign, UnreachableDesign, generate_problems
+from app.task.tree import START, NotATree, Tree
+
+Problems = tuple[tuple[float, ...], ...]
+Positions = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Board:
+    environment: Environment
+    positions: Positions
+    problems: Problems
+    theme: str
+    unit: str
+
+    @cached_property
+    def drawing(self) -> dict[str, Any]:
+        """What the browser needs in order to draw the board. It says nothing of the values."""
+        tree = self.environment.tree
+        names = directions(tree, self.positions)
+        nodes = [
+            {"x": x, "y": y, "children": tree.children[n], "depth": tree.depths[n], "directions": names[n]}
+            for n, (x, y) in enumerate(self.positions)
+        ]
+        return {"theme": self.theme, "unit": self.unit, "nodes": nodes}
+
+    @cached_property
+    def illustration(self) -> dict[str, Any]:
+        """The drawing, with example values that belong to no trial."""
+        return {**self.drawing, "example": self.environment.draw_rewards(Random("illustration"))}
+
+    @cached_property
+    def value_range(self) -> tuple[float, float]:
+        values = [value for problem in self.problems for value in problem[1:]] or [
+            extreme for prior in self.environment.priors[1:] for extreme in (prior.low, prior.high)
+        ]
+        return min(values), max(values)
+
+    def spell(self, points: float) -> str:
+        digits = f"{abs(points):,.4f}".rstrip("0").rstrip(".")
+        if len(digits.partition(".")[2]) == 1:
+            digits += "0"
+        return f"{'−' if points < 0 else ''}{self.unit}{digits}"
+
+
+def build_board(name: str, environments: Mapping[str, EnvironmentSettings], seed: int) -> Board:
+    """Raises `StudyFaults`, with paths inside the environment's table."""
+    settings = shape = environments[name]
+    if sum(key is not None for key in (settings.like, settings.branching, settings.nodes)) != 1:
+        _refuse("give exactly one of branching, nodes and like (remove an inherited one with `= false`)")
+    if settings.like is not None:
+        originals = [other for other, original in environments.items() if original.like is None]
+        if settings.like not in originals:
+            _refuse(unknown("environment with a tree of its own called", settings.like, originals), "like")
+        shape = environments[settings.like]
+    tree = _tree(shape)
+    problems = _given_problems(settings, tree)
+    environment = Environment(tree, _priors(settings, tree, problems))
+    if settings.generate and not problems:
+        problems = _generated_problems(environment, settings.generate, seed)
+    return Board(environment, _positions(shape, tree), problems, shape.theme, shape.unit)
+
+
+def _refuse(cause: str, *path: str | int) -> NoReturn:
+    raise StudyFaults([Fault(path, cause)])
+
+
+def _by_id(settings: EnvironmentSettings) -> list[Node]:
+    return sorted(settings.nodes or (), key=lambda node: node.id)
+
+
+def _tree(settings: EnvironmentSettings) -> Tree:
+    ids = [node.id for node in settings.nodes or ()]
+    for place, node in enumerate(ids):
+        if node >= len(ids) or node in ids[:place]:
+            _refuse(f"the ids must be 0 to {len(ids) - 1}, each once, but this is {node}", "nodes", place)
+    try:
+        if settings.nodes is None:
+            return Tree.from_branching(settings.branching or ())
+        return Tree(tuple(node.children for node in _by_id(settings)))
+    except NotATree as error:
+        if error.node in ids:
+            _refuse(str(error), "nodes", ids.index(error.node), "children")
+        _refuse(str(error), "branching" if settings.nodes is None else "nodes")
+
+
+def _positions(settings: EnvironmentSettings, tree: Tree) -> Positions:
+    nodes = _by_id(settings)
+    if all(node.x is None and node.y is None for node in nodes):
+        return lay_out(tree)
+    taken: dict[tuple[float, float], int] = {}
+    for node in nodes:
+        if node.x is None or node.y is None:
+            _refuse(f"node {node.id} lacks x or y; place every node, or none", "nodes")
+        if (other := taken.setdefault((node.x, node.y), node.id)) != node.id:
+            _refuse(f"nodes {other} and {node.id} are in the same place", "nodes")
+    return tuple(taken)
+
+
+def _given_problems(settings: EnvironmentSettings, tree: Tree) -> Problems:
+    for place, problem in enumerate(settings.problems):
+        if len(problem) != len(tree) or problem[START] != 0:
+            _refuse(f"a problem lists {len(tree)} values, by node, with 0 for the start", "problems", place)
+    return tuple(tuple(map(whole_if_possible, problem)) for problem in settings.problems)
+
+
+def _priors(settings: EnvironmentSettings, tree: Tree, problems: Problems) -> tuple[Prior, ...]:
+    depth = max(tree.depths)
+    by_depth = [values.prior() for values in settings.values]
+    if len(by_depth) == 1:
+        by_depth *= depth
+    elif not by_depth and problems:
+        by_depth = [
+            weighted([(problem[n], 1) for problem in problems for n in tree.nodes if tree.depths[n] == level])
+            for level in range(1, depth + 1)
+        ]
+    elif by_depth and len(by_depth) != depth:
+        _refuse(f"the tree is {depth} deep, but there are values for {len(by_depth)} depths", "values")
+    own = {node.id: node.values.prior() for node in settings.nodes or () if node.values}
+    if START in own:
+        _refuse("the start, node 0, has no value", "nodes")
+    if not by_depth and (bare := [node for node in tree.nodes[1:] if node not in own]):
+        _refuse(f"node {bare[0]} has no values: give them by depth, by node, or as problems", "values")
+    return (START_PRIOR, *(own.get(node) or by_depth[tree.depths[node] - 1] for node in tree.nodes[1:]))
+
+
+@lru_cache(maxsize=16)
+def _generated_problems(environment: Environment, generate: Generate, seed: int) -> Problems:
+    design = ProblemDesign(**generate.model_dump(exclude={"count"}))
+    try:
+        problems = generate_problems(environment, design, generate.count, seed)
+    except UnreachableDesign as error:
+        _refuse(str(error), "generate")
+    return tuple(tuple(map(whole_if_possible, problem)) for problem in problems)

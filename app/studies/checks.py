@@ -1,0 +1,108 @@
+"""Faults that show only when a study's parts are put together."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from app.studies.faults import Fault, unknown
+from app.studies.limits import MAX_EVENTS_PER_RUN, MAX_TRIALS_PER_CONDITION
+from app.studies.steps.consent import Consent
+from app.studies.steps.planning import Planning
+from app.studies.study import Study
+from app.studies.timeline import Place, Timeline
+from app.studies.wording import BadWording
+
+Check = Callable[[Place], Iterator[Fault]]
+
+
+def faults_of(study: Study) -> list[Fault]:
+    """Errors and warnings. Each stage takes for granted what the earlier ones checked."""
+    found: list[Fault] = []
+    for stage in (
+        lambda: [*_order_faults(study), *_in_each_place(study, _missing_environment)],
+        lambda: _in_each_place(study, _wording_faults),
+        lambda: [*_in_each_place(study, lambda place: place.step.faults(place)), *_whole_study_faults(study)],
+    ):
+        found += stage()
+        if not all(fault.warning for fault in found):
+            break
+    return list(dict.fromkeys(found))
+
+
+def _in_each_place(study: Study, check: Check) -> list[Fault]:
+    """A fault that only some conditions have says which."""
+    conditions: dict[Fault, list[str]] = {}
+    for timeline in study.timelines.values():
+        found = [_locate(fault, place) for place in timeline.places.values() for fault in check(place)]
+        found += [f.under("endings", name) for name, place in timeline.endings.items() for f in check(place)]
+        for fault in found:
+            conditions.setdefault(fault, []).append(timeline.condition)
+    return [
+        fault
+        if len(names) >= len(study.timelines) or fault.path[0] == "conditions"
+        else replace(fault, cause=f"{fault.cause} (in condition {', '.join(dict.fromkeys(names))})")
+        for fault, names in conditions.items()
+    ]
+
+
+def _locate(fault: Fault, place: Place) -> Fault:
+    """Under the condition, if it is the condition that set the key."""
+    condition = place.timeline.condition
+    changed = place.study.design.conditions[condition].steps.get(place.name, {})
+    if fault.path and fault.path[0] in changed:
+        return fault.under("conditions", condition, "steps", place.name)
+    return fault.under("steps", place.name)
+
+
+def _order_faults(study: Study) -> Iterator[Fault]:
+    for name, count in Counter(study.design.timeline).items():
+        if count > 1:
+            yield Fault(("timeline",), f'"{name}" is here {count} times; give each use a step of its own')
+    first = study.design.timeline[0]
+    for timeline in study.timelines.values():
+        if list(timeline.of_kind(Consent)) != [first]:
+            yield Fault(("timeline",), "every condition must begin with the study's one consent step")
+        trials = {name: step.trials for name, step in timeline.of_kind(Planning).items()}
+        if sum(trials.values()) > MAX_TRIALS_PER_CONDITION:
+            cause = f"a condition may have at most {MAX_TRIALS_PER_CONDITION:,} trials"
+            yield _locate(Fault(("trials",), cause), timeline.places[max(trials, key=trials.__getitem__)])
+
+
+def _missing_environment(place: Place) -> Iterator[Fault]:
+    name = getattr(place.step, "environment", None)
+    if name is not None and name not in place.study.boards:
+        yield Fault(("environment",), unknown("environment", name, place.study.boards))
+
+
+def _wording_faults(place: Place) -> Iterator[Fault]:
+    for path, text in place.step.texts():
+        try:
+            place.wording.plain(text)
+        except BadWording as error:
+            yield Fault(path, str(error))
+
+
+def _whole_study_faults(study: Study) -> Iterator[Fault]:
+    design = study.design
+    consents = [timeline.places[design.timeline[0]] for timeline in study.timelines.values()]
+    if len({tuple(place.wording.plain(text) for _, text in place.step.texts()) for place in consents}) > 1:
+        cause = "consent comes before the condition is assigned, so it must read the same in all of them"
+        yield Fault(("steps", design.timeline[0]), cause)
+    if design.entry.require_prolific_token and not design.entry.prolific_study_ids:
+        cause = "any Prolific study can sign a token, so list yours in prolific_study_ids"
+        yield Fault(("entry", "require_prolific_token"), cause)
+    if design.entry.require_prolific_token and design.entry.anonymous:
+        yield Fault(("entry", "anonymous"), "a study that requires Prolific's token cannot be anonymous")
+    for status, ending in design.endings:
+        if status != "complete" and ending.code and ending.code == design.endings.complete.code:
+            cause = "this is also the finishers' code, so Prolific cannot tell the two apart"
+            yield Fault(("endings", status, "code"), cause, warning=True)
+    for timeline in study.timelines.values():
+        yield from _length_faults(timeline)
+
+
+def _length_faults(timeline: Timeline) -> Iterator[Fault]:
+    events = sum(place.step.most_events(place) for place in timeline.places.values())
+    if events > MAX_EVENTS_PER_RUN:
+        cause = f"a thorough participant would send {events:,} events; a run stops at {MAX_EVENTS_PER_RUN:,}"
+        yield Fault(("conditions", timeline.condition), cause, warning=True)

@@ -1,0 +1,67 @@
+"""The numbers that wording may quote. They come from the design, so the two cannot disagree."""
+
+import math
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from app.studies.pay import ProportionalBonus, RandomTrialBonus
+from app.studies.steps.planning import Planning
+from app.studies.steps.planning.delays import ConstantDelay
+from app.studies.steps.quiz import Quiz
+from app.studies.steps.stroop import Stroop
+
+if TYPE_CHECKING:
+    from app.studies.timeline import Place
+
+
+def facts_at(place: "Place") -> dict[str, Any]:
+    timeline, pay = place.timeline, place.study.design.pay
+    quizzes = [other.step for other in (place, *place.later, *place.earlier) if isinstance(other.step, Quiz)]
+    minutes = max(other.seconds for other in place.study.timelines.values()) / 60
+    planning = timeline.of_kind(Planning).values()
+    facts: dict[str, Any] = {
+        "minutes": math.ceil(minutes) if minutes < 10 else 5 * math.ceil(minutes / 5),
+        "base_pay": pay.spell(pay.base),
+        "bonus_rule": pay.bonus.rule if pay.bonus else "none",
+        "max_bonus": pay.spell(pay.bonus.maximum) if pay.bonus and pay.bonus.maximum is not None else "",
+        "bonus_share": _percentage(pay.bonus.share) if isinstance(pay.bonus, RandomTrialBonus) else "",
+        "total_rounds": timeline.scored_trials,
+        "practice_rounds": sum(step.trials for step in planning if step.practice),
+        "quiz_attempts": quizzes[0].attempts if quizzes else 0,
+        "stroop_parts": len(timeline.of_kind(Stroop)),
+    }
+    return facts | _planning_facts(place)
+
+
+def _planning_facts(place: "Place") -> dict[str, Any]:
+    """Of the next scored planning step; after the last of them, of that one."""
+    nearest = [other.step for other in (place, *place.later, *reversed(place.earlier))]
+    planning = sorted(
+        (step for step in nearest if isinstance(step, Planning)), key=lambda step: step.practice
+    )
+    if not planning:
+        return {}
+    step, bonus = planning[0], place.study.design.pay.bonus
+    board = place.study.boards[step.environment]
+    lowest, highest = board.value_range
+    return {
+        "rounds": step.trials,
+        "blocks": step.blocks,
+        "moves": max(board.environment.tree.depths),
+        "fee": board.spell(step.paid_click_cost),
+        "lowest_value": board.spell(lowest),
+        "highest_value": board.spell(highest),
+        "values_differ": len(set(board.problems)) != 1 and any(p.sd for p in board.environment.priors),
+        "added_to_score": board.spell(step.added_to_score) if step.added_to_score else "",
+        "bonus_full_at": board.spell(bonus.full_at) if isinstance(bonus, ProportionalBonus) else "",
+        "min_seconds": round(step.min_seconds),
+        "scores_withheld": step.shown_trials < step.trials,
+        "clicks_between_moves": step.clicks_between_moves,
+        "moves_reveal": step.moves_reveal,
+        "delay_rule": step.delays.rule if step.delays else "none",
+        "wait_seconds": step.delays.seconds if isinstance(step.delays, ConstantDelay) else 0,
+    }
+
+
+def _percentage(share: Decimal) -> str:
+    return f"{float(share * 100):g}%"

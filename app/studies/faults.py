@@ -1,0 +1,49 @@
+"""What is wrong with a study file, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Self
+
+from app.errors import UserError
+
+KeyPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Fault:
+    path: KeyPath
+    cause: str
+    warning: bool = False
+    """A warning does not stop the study from running."""
+    line: int | None = None
+
+    @property
+    def key(self) -> str:
+        parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path)
+        return "".join(parts).removeprefix(".")
+
+    def under(self, *parents: str | int) -> Self:
+        return replace(self, path=(*parents, *self.path))
+
+    def __str__(self) -> str:
+        line = f"line {self.line}" if self.line else ""
+        return ": ".join(part for part in (line, self.key, self.cause) if part)
+
+
+class StudyFaults(UserError):
+    def __init__(self, faults: Iterable[Fault], file: str = "") -> None:
+        self.faults = list(dict.fromkeys(faults))
+        super().__init__("\n".join(f"{file}: {fault}" if file else str(fault) for fault in self.faults))
+
+
+def unknown(thing: str, name: str, known: Iterable[str]) -> str:
+    """The cause to give for a name that is not among the known ones."""
+    names = list(known)
+    if close := get_close_matches(name.lower(), names, n=1):
+        return f'there is no {thing} "{name}"; did you mean "{close[0]}"?'
+    return (
+        f'there is no {thing} "{name}"; choose from {", ".join(names)}'
+        if names
+        else f'there is no {thing} "{name}"'
+    )

@@ -1,0 +1,77 @@
+"""What a participant earns. Money is a Decimal in a study file, and whole pence (or cents) elsewhere."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from app.studies.section import Money, Section
+from app.studies.tally import Tally
+
+SYMBOLS = {"GBP": "£", "USD": "$"}
+PROLIFIC_MINIMUM_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
+
+
+def to_pence(amount: Decimal) -> int:
+    return int((amount * 100).to_integral_value(ROUND_HALF_UP))
+
+
+def from_pence(pence: int) -> Decimal:
+    return Decimal(pence).scaleb(-2)
+
+
+def spell_money(amount: Decimal, currency: str) -> str:
+    return f"{SYMBOLS[currency]}{amount:,.2f}"
+
+
+class ProportionalBonus(Section):
+    rule: Literal["proportional"]
+    maximum: Money
+    full_at: float = Field(ge=0.01)
+
+    def earned(self, tally: Tally) -> Decimal:
+        return min(self.maximum, self.maximum * Decimal(str(tally.total)) / Decimal(str(self.full_at)))
+
+    def pay_per_point(self, scored_trials: int) -> float:
+        return float(self.maximum) / self.full_at
+
+
+class RandomTrialBonus(Section):
+    rule: Literal["random_trial"]
+    share: Decimal = Field(gt=0, le=1)
+    maximum: Money | None = None
+
+    def earned(self, tally: Tally) -> Decimal:
+        amount = self.share * Decimal(str(tally.drawn_trial_score))
+        return amount if self.maximum is None else min(self.maximum, amount)
+
+    def pay_per_point(self, scored_trials: int) -> float:
+        return float(self.share) / max(scored_trials, 1)
+
+
+class Pay(Section):
+    currency: Literal["GBP", "USD"] = "GBP"
+    base: Money = Decimal(0)
+    hourly_rate: Annotated[Money, Field(gt=0)] = Decimal(9)
+    bonus: Annotated[ProportionalBonus | RandomTrialBonus, Field(discriminator="rule")] | None = None
+
+    def owed_pence(self, status: str, tally: Tally) -> tuple[int, int]:
+        """A finisher's bonus, and the pay for the time spent before a failed quiz."""
+        if status == "complete" and self.bonus:
+            return max(0, to_pence(self.bonus.earned(tally))), 0
+        if status == "failed_quiz":
+            return 0, to_pence(min(self.base, self.hourly_rate * tally.active_ms / 3_600_000))
+        return 0, 0
+
+    def seconds_per_point(self, scored_trials: int) -> float:
+        """How long someone must work for the pay that one point is expected to bring."""
+        if self.bonus is None:
+            return 0
+        return 3600 * self.bonus.pay_per_point(scored_trials) / float(self.hourly_rate)
+
+    def hourly(self, seconds: float) -> Decimal:
+        """The base pay by the hour, for someone who takes this long."""
+        return from_pence(to_pence(self.base * 3600 / Decimal(max(seconds, 1))))
+
+    def spell(self, amount: Decimal) -> str:
+        return spell_money(amount, self.currency)

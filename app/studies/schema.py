@@ -1,0 +1,47 @@
+"""A study file's tables. docs/study-file.md describes every key."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from app.studies.environments import EnvironmentSettings
+from app.studies.limits import MAX_CONDITIONS, MAX_STEPS
+from app.studies.pay import Pay
+from app.studies.section import Name, Section
+from app.studies.steps import AnyStep
+from app.studies.steps.ending import Endings
+
+
+class Entry(Section):
+    anonymous: bool = False
+    prolific_study_ids: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{24}$")], ...] = ()
+    require_prolific_token: bool = False
+
+
+class Absence(Section):
+    lose_place_after_minutes: float = Field(30, gt=0, le=1e6)
+    end_after_minutes: Annotated[float, Field(gt=0, le=1e6)] | None = None
+
+
+class Condition(Section):
+    skip: tuple[Name, ...] = ()
+    steps: dict[Name, dict[str, Any]] = Field(default_factory=dict)
+
+
+class Design(Section):
+    """A whole study file, with what it extends merged in."""
+
+    format_version: Literal[1] = 1
+    name: Name
+    title: str = Field(min_length=1, max_length=200)
+    seed: int = Field(0, ge=0, lt=2**63)
+    timeline: tuple[Name, ...] = Field(min_length=2, max_length=MAX_STEPS)
+    entry: Entry = Entry()
+    absence: Absence = Absence()
+    pay: Pay = Pay()
+    environments: dict[Name, EnvironmentSettings] = Field(default_factory=dict, max_length=MAX_CONDITIONS)
+    steps: dict[Name, AnyStep] = Field(max_length=MAX_STEPS)
+    conditions: dict[Name, Condition] = Field(
+        {"default": Condition()}, min_length=1, max_length=MAX_CONDITIONS
+    )
+    endings: Endings = Endings.model_validate({})

@@ -1,0 +1,52 @@
+"""The first draft of a new study file."""
+
+import json
+import re
+
+from app.errors import UserError
+from app.studies.faults import unknown
+from app.studies.loading import PRESETS, load_study
+from app.studies.section import NAME_PATTERN
+from app.studies.steps.consent import Consent
+
+
+def starter_text(name: str, preset: str) -> str:
+    """A file that extends the preset, and spells out what every lab must change or is likely to."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise UserError(
+            f'"{name}" cannot name a study: use up to 64 letters, digits, hyphens and underscores.'
+        )
+    if preset not in PRESETS:
+        raise UserError(f"Sorry, {unknown('preset', preset, PRESETS)}")
+    study = load_study(preset)
+    design, timeline = study.design, study.timeline(None)
+    lines = [
+        f"# Anything not set here comes from the preset. `mouselab study show {preset}` prints it.",
+        "",
+        f'name = "{name}"',
+        f'extends = "{preset}"',
+        f"title = {json.dumps(design.title, ensure_ascii=False)}",
+        "",
+        "[pay]",
+        f'currency = "{design.pay.currency}"',
+        f"base = {design.pay.base:.2f}",
+        "",
+        "# The completion codes from your study's page on Prolific.",
+        "[endings]",
+        *(f'{status}.code = "{ending.code}"' for status, ending in design.endings),
+    ]
+    for step_name, consent in timeline.of_kind(Consent).items():
+        lines += ["", f"[steps.{step_name}]", f"text = '''\n{consent.text}'''"]
+    for step_name, step in timeline.scored.items():
+        lines += [
+            "",
+            f"[steps.{step_name}]",
+            f"trials = {step.trials}",
+            f"min_seconds = {step.min_seconds:g}",
+        ]
+    for condition_name, condition in design.conditions.items():
+        for step_name, changes in condition.steps.items():
+            if "trials" in changes:
+                lines += ["", f"[conditions.{condition_name}.steps.{step_name}]"]
+                lines += [f"{key} = {json.dumps(value)}" for key, value in changes.items()]
+    return "\n".join(lines) + "\n"

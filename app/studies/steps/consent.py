@@ -1,0 +1,31 @@
+"""Consent. Whoever gives it is assigned a condition."""
+
+from typing import ClassVar, Literal
+
+from app.studies.steps.base import Result, Screen, Step, Turn, worded
+from app.studies.steps.events import Event
+
+PLACEHOLDER_MARK = "[Replace"
+"""How the presets mark the wording that a lab must write for itself."""
+
+
+class Decision(Event):
+    agreed: bool
+
+
+class Consent(Step):
+    kind: Literal["consent"]
+    title: str = "Before you begin"
+    text: str
+
+    events: ClassVar = {"consent": Decision}
+
+    @property
+    def is_placeholder(self) -> bool:
+        return PLACEHOLDER_MARK in self.text
+
+    def apply(self, kind: str, event: Decision, turn: Turn) -> Result:
+        return Result(done=True) if event.agreed else Result(ending="no_consent")
+
+    def screen(self, turn: Turn) -> Screen:
+        return Screen("consent", worded(self, turn))

@@ -1,0 +1,71 @@
+"""The ways in which a run can end, each with its own completion code."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from app.studies.pay import from_pence
+from app.studies.section import Section, overlay
+from app.studies.steps.base import Result, Screen, Step, Turn, worded
+from app.studies.steps.events import Refusal
+
+PLACEHOLDER_CODE_PREFIX = "CHANGEME"
+COMPLETION_ADDRESS = "https://app.prolific.com/submissions/complete?cc="
+
+_STANDARD_WORDING = {
+    "complete": ("Thank you!", "You have finished, and all of your answers are saved."),
+    "no_consent": ("You have chosen not to take part", "That is fine. Thank you for considering the study."),
+    "unsuitable_device": (
+        "This screen is too small",
+        "Sorry: the study cannot be shown properly here. This does not count against you.",
+    ),
+    "failed_quiz": (
+        "The study ends here",
+        "The rest of it depends on the rules that the quiz asked about. This does not count against you.",
+    ),
+    "timed_out": (
+        "The study has timed out",
+        "You were away for too long to carry on. Thank you for your time.",
+    ),
+}
+
+
+class Ending(Step):
+    kind: Literal["ending"] = "ending"
+    title: str
+    text: str
+    code: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] | None = None
+
+    @property
+    def has_placeholder_code(self) -> bool:
+        return self.code is None or self.code.startswith(PLACEHOLDER_CODE_PREFIX)
+
+    def apply(self, kind: str, event: Any, turn: Turn) -> Result:
+        raise Refusal("wrong_step", "The study is over.")
+
+    def screen(self, turn: Turn) -> Screen:
+        status, pay = turn.place.name, turn.place.study.design.pay
+        bonus, partial_pay = pay.owed_pence(status, turn.tally)
+        redirect = COMPLETION_ADDRESS + self.code if self.code and turn.from_prolific else None
+        setup = {"status": status, "code": self.code, "redirect": redirect}
+        earned = {
+            "bonus": pay.spell(from_pence(bonus)) if status == "complete" and pay.bonus else None,
+            "partial_pay": pay.spell(from_pence(partial_pay)) if partial_pay else None,
+        }
+        return Screen("ending", worded(self, turn) | setup | earned, setup)
+
+
+class Endings(Section):
+    complete: Ending
+    no_consent: Ending
+    unsuitable_device: Ending
+    failed_quiz: Ending
+    timed_out: Ending
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_standard_wording(cls, given: Any) -> Any:
+        standard = {
+            status: {"title": title, "text": text} for status, (title, text) in _STANDARD_WORDING.items()
+        }
+        return overlay(standard, given) if isinstance(given, dict) else given

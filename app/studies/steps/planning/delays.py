@@ -1,0 +1,99 @@
+"""A planning step's `delays` table: which feedback rule it uses, and how strongly."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from app.studies.faults import Fault
+from app.studies.section import Seconds, Section
+from app.task.environment import Environment
+from app.task.feedback import ConstantWait, FeedbackRule
+from app.task.shaping import Shaping, shaping_obstacle
+from app.task.solver import solver_obstacle
+from app.task.tutor import ActionTutor, MetaTutor
+
+if TYPE_CHECKING:
+    from app.studies.steps.planning.plan import Plan
+
+SecondsPerPoint = Annotated[float, Field(ge=0, le=1000)]
+
+
+def solution_key(environment: Environment, click_cost: float) -> str:
+    return hashlib.sha256(json.dumps([environment.to_json(), float(click_cost)]).encode()).hexdigest()
+
+
+class ConstantDelay(Section):
+    rule: Literal["constant"]
+    seconds: int = Field(ge=1, le=3600)
+
+    def build(self, plan: "Plan") -> FeedbackRule:
+        return ConstantWait(self.seconds)
+
+    def faults(self, plan: "Plan") -> Iterator[Fault]:
+        return iter(())
+
+    def estimated_seconds(self, moves: int) -> float:
+        return self.seconds * moves
+
+
+class ShapingDelay(Section):
+    rule: Literal["shaping"]
+    seconds_per_point: SecondsPerPoint | None = None
+
+    def build(self, plan: "Plan") -> FeedbackRule:
+        return Shaping(plan.environment, plan.step.click_cost, plan.seconds_per_point or 0)
+
+    def faults(self, plan: "Plan") -> Iterator[Fault]:
+        if obstacle := shaping_obstacle(plan.environment):
+            yield Fault((), f"shaping cannot be computed here: {obstacle}")
+        if self.seconds_per_point is None and not plan.seconds_per_point:
+            yield Fault((), "the study pays no bonus to convert into waiting, so set seconds_per_point")
+
+    def estimated_seconds(self, moves: int) -> float:
+        return moves
+
+
+class _TutorDelay(Section):
+    base_seconds: Seconds = 2
+    seconds_per_point: SecondsPerPoint = 1
+
+    typical_seconds: ClassVar[float] = 10
+
+    def estimated_seconds(self, moves: int) -> float:
+        return self.typical_seconds
+
+
+class ActionDelay(_TutorDelay):
+    rule: Literal["action"]
+
+    def build(self, plan: "Plan") -> FeedbackRule:
+        return ActionTutor(self.seconds_per_point, self.base_seconds)
+
+    def faults(self, plan: "Plan") -> Iterator[Fault]:
+        if plan.step.shown_trials < plan.step.trials:
+            cause = "this delay is worked out from the true values, so it gives away part of a withheld score"
+            yield Fault((), cause, warning=True)
+
+
+class MetaDelay(_TutorDelay):
+    rule: Literal["meta"]
+
+    def build(self, plan: "Plan") -> FeedbackRule:
+        solution = plan.place.study.solutions[solution_key(plan.environment, plan.step.click_cost)]
+        return MetaTutor(solution, self.seconds_per_point, self.base_seconds)
+
+    def faults(self, plan: "Plan") -> Iterator[Fault]:
+        if obstacle := solver_obstacle(plan.environment):
+            yield Fault((), f"the optimal tutor needs an exact solution, but {obstacle}")
+        if plan.step.clicks_between_moves:
+            yield Fault(
+                (),
+                "the optimal tutor takes the first move as the end of planning, so it cannot be "
+                "used with clicks_between_moves",
+            )
+
+
+Delays = Annotated[ConstantDelay | ShapingDelay | ActionDelay | MetaDelay, Field(discriminator="rule")]

@@ -1,0 +1,90 @@
+"""A planning step's settings, joined with its board and the study's pay."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING
+
+from app.studies.boards import Board
+from app.studies.steps.base import Turn
+from app.studies.steps.planning.delays import ActionDelay, MetaDelay, ShapingDelay
+from app.task.environment import Environment, tidy
+from app.task.feedback import FeedbackRule
+from app.task.trial import Rules
+
+if TYPE_CHECKING:
+    from app.studies.steps.planning.step import Planning
+    from app.studies.timeline import Place
+
+
+@dataclass(frozen=True)
+class Plan:
+    step: "Planning"
+    place: "Place"
+
+    @cached_property
+    def board(self) -> Board:
+        return self.place.study.boards[self.step.environment]
+
+    @property
+    def environment(self) -> Environment:
+        return self.board.environment
+
+    @cached_property
+    def rules(self) -> Rules:
+        step = self.step
+        return Rules(step.paid_click_cost, step.clicks_between_moves, step.moves_reveal, step.added_to_score)
+
+    @cached_property
+    def feedback_rule(self) -> FeedbackRule:
+        return self.step.delays.build(self) if self.step.delays else FeedbackRule()
+
+    @cached_property
+    def seconds_per_point(self) -> float | None:
+        """A control condition gets the shaped condition's figure, so that the analysis can compare them."""
+        if isinstance(self.step.delays, ActionDelay | MetaDelay):
+            return self.step.delays.seconds_per_point
+        timelines = (self.place.timeline, *self.place.study.timelines.values())
+        for timeline in timelines:
+            delays = getattr(timeline.steps.get(self.place.name), "delays", None)
+            if isinstance(delays, ShapingDelay):
+                if delays.seconds_per_point is not None:
+                    return delays.seconds_per_point
+                # A path's values count only in the trials whose score is shown.
+                worth = self.place.study.design.pay.seconds_per_point(self.place.timeline.scored_trials)
+                return tidy(worth * self.step.shown_trials / self.step.trials)
+        return None
+
+    @cached_property
+    def ends_with_total(self) -> bool:
+        return self.step.show_total and [self.place.name] == list(self.place.timeline.scored)[-1:]
+
+    def shows_score(self, turn: Turn, round_number: int) -> bool:
+        step = self.step
+        if step.shown_trials == step.trials:
+            return True
+        block, place = divmod(round_number - 1, step.block_size)
+        shown = step.shown_by_block[block]
+        return place in turn.drawn(("shown", block), lambda rng: rng.sample(range(step.block_size), shown))
+
+    def draw(self, turn: Turn, round_number: int) -> tuple[list[float], int | None]:
+        """A trial's rewards and, if they are one of a fixed list of problems, which (from 1)."""
+        problems = self.board.problems
+        if not problems:
+            return turn.drawn(("rewards", round_number), self.environment.draw_rewards), None
+        # Steps that share a list carry on through it, so nobody meets a problem again before they must.
+        lap, place = divmod(self.trials_before + round_number - 1, len(problems))
+        order = list(range(len(problems)))
+        if self.step.shuffle_problems:
+            Random(f"{turn.seed}/problems/{self.step.environment}/{lap}").shuffle(order)
+        return list(problems[order[place]]), order[place] + 1
+
+    @cached_property
+    def trials_before(self) -> int:
+        """How many trials earlier steps have played on this board."""
+        earlier = (place.step for place in self.place.earlier)
+        return sum(
+            step.trials
+            for step in earlier
+            if isinstance(step, type(self.step)) and step.environment == self.step.environment
+        )

@@ -1,0 +1,146 @@
+"""A planning step's settings, and the schedule that follows from them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import Field
+
+from app.studies.faults import Fault, unknown
+from app.studies.limits import MAX_TRIALS_PER_CONDITION
+from app.studies.section import Name, Points, Seconds
+from app.studies.steps.base import Result, Screen, Step, Turn, count
+from app.studies.steps.events import Event
+from app.studies.steps.planning import play, view
+from app.studies.steps.planning.delays import Delays
+from app.studies.steps.planning.plan import Plan
+from app.studies.steps.planning.play import NodeEvent, Play
+
+if TYPE_CHECKING:
+    from app.studies.timeline import Place
+
+_BREAK_SECONDS = 20
+
+
+class Planning(Step):
+    kind: Literal["planning"]
+    title: str = ""
+    environment: Name
+    trials: int = Field(ge=1, le=MAX_TRIALS_PER_CONDITION)
+    blocks: int = Field(1, ge=1, le=MAX_TRIALS_PER_CONDITION)
+    practice: bool = False
+    rehearses: Name | None = None
+    click_cost: float = Field(1, ge=0, le=1e6)
+    feedback_share: float = Field(1, ge=0, le=1)
+    scale_click_cost: bool = True
+    clicks_between_moves: bool = False
+    moves_reveal: bool = False
+    added_to_score: Points = 0
+    min_seconds: Seconds = 0
+    shuffle_problems: bool = True
+    show_total: bool = True
+    delays: Delays | None = None
+
+    state_type: ClassVar = Play
+    events: ClassVar = {"start": Event, "click": NodeEvent, "move": NodeEvent, "resume": Event, "next": Event}
+
+    @property
+    def block_size(self) -> int:
+        return self.trials // self.blocks
+
+    @property
+    def shown_trials(self) -> int:
+        return round(self.trials * self.feedback_share)
+
+    @property
+    def shown_by_block(self) -> list[int]:
+        """As even as can be, with the earlier blocks taking what is left over."""
+        each, left_over = divmod(self.shown_trials, self.blocks)
+        return [each + (block < left_over) for block in range(self.blocks)]
+
+    @property
+    def paid_click_cost(self) -> float:
+        """Scaling the fee with the share of trials that count keeps the best strategy the same."""
+        if not self.scale_click_cost or self.shown_trials == self.trials:
+            return self.click_cost
+        return round(self.click_cost * self.shown_trials / self.trials, 4)
+
+    def rehearsing(self, other: "Planning") -> Self:
+        """This step with the fee and rules of the one that it prepares for."""
+        rules = other.model_dump(include={"clicks_between_moves", "moves_reveal", "added_to_score"})
+        return self.model_copy(
+            update=rules | {"click_cost": other.paid_click_cost, "scale_click_cost": False}
+        )
+
+    def plan(self, place: "Place") -> Plan:
+        return Plan(self, place)
+
+    def faults(self, place: "Place") -> Iterator[Fault]:
+        plan = self.plan(place)
+        if self.rehearses and self.rehearses not in place.timeline.scored:
+            yield Fault(
+                ("rehearses",), unknown("scored planning step", self.rehearses, place.timeline.scored)
+            )
+        if self.trials % self.blocks:
+            yield Fault(("blocks",), f"{self.trials} trials cannot be split into {self.blocks} equal blocks")
+        # The tolerance lets 0.333 stand for a third.
+        if abs(self.shown_trials / self.trials - self.feedback_share) > 0.0005:
+            shown = f"{self.trials * self.feedback_share:g}"
+            cause = (
+                f"{self.feedback_share:g} of {self.trials} trials is {shown}, not a whole number of trials"
+            )
+            yield Fault(("feedback_share",), cause)
+        elif not self.shown_trials and self.scale_click_cost and self.click_cost:
+            cause = "with no score shown, the scaled fee would be 0; set scale_click_cost = false"
+            yield Fault(("feedback_share",), cause)
+        if self.moves_reveal and self.shown_trials < self.trials:
+            cause = "with moves_reveal, participants can add up a withheld score for themselves"
+            yield Fault(("feedback_share",), cause, warning=True)
+        if 0 < (problems := len(plan.board.problems)) < plan.trials_before + self.trials:
+            cause = f"{self.environment} has only {count(problems, 'problem')}, so some will come up again"
+            yield Fault(("trials",), cause, warning=True)
+        if self.delays:
+            yield from (fault.under("delays") for fault in self.delays.faults(plan))
+
+    def summary(self, place: "Place") -> str:
+        parts = [count(self.trials, "practice trial" if self.practice else "trial")]
+        if self.blocks > 1:
+            parts[0] += f" in {self.blocks} blocks"
+        parts.append(f"fee {self.paid_click_cost:g}")
+        if self.shown_trials < self.trials:
+            parts.append(f"{count(self.shown_trials, 'score')} shown")
+        if self.delays:
+            parts.append(f"{self.delays.rule} delays")
+        return ", ".join(parts)
+
+    def estimated_seconds(self, place: "Place") -> float:
+        tree = place.study.boards[self.environment].environment.tree
+        moves = max(tree.depths)
+        playing = max(self.min_seconds + 2, 4 + moves + 0.55 * min(len(tree) - 1, 40))
+        waiting = self.delays.estimated_seconds(moves) if self.delays else 0
+        return self.trials * (playing + waiting) + (self.blocks - 1) * _BREAK_SECONDS
+
+    def most_events(self, place: "Place") -> int:
+        tree = place.study.boards[self.environment].environment.tree
+        actions = len(tree) - 1 + max(tree.depths)
+        return self.trials * (2 + actions * (2 if self.delays else 1))
+
+    def apply(self, kind: str, event: Any, turn: Turn) -> Result:
+        return play.apply(kind, event, turn, turn.place.prepared(self.plan))
+
+    def screen_name(self, turn: Turn) -> str:
+        state: Play = turn.state
+        return f"{state.phase}-{state.round}" if state.phase in ("break", "total") else ""
+
+    def screen(self, turn: Turn) -> Screen:
+        return view.screen(turn, turn.place.prepared(self.plan))
+
+    def data(self, turn: Turn) -> dict[str, Any]:
+        return view.data(turn, turn.place.prepared(self.plan))
+
+    def hints(self, turn: Turn) -> dict[str, Any]:
+        environment = turn.place.prepared(self.plan).environment
+        return {"environment": environment.to_json(), "unscaled_click_cost": self.click_cost}
+
+    def fraction_done(self, turn: Turn) -> float:
+        state: Play = turn.state
+        return (state.round - (state.phase not in ("done", "total"))) / self.trials

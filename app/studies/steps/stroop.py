@@ -1,0 +1,124 @@
+"""Stroop blocks. A block goes to the browser whole, and is timed there."""
+
+from collections.abc import Iterator
+from itertools import cycle, islice, permutations, product
+from random import Random
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+
+from pydantic import Field
+
+from app.studies.faults import Fault
+from app.studies.steps.base import Result, Screen, Step, StepState, Turn, count
+from app.studies.steps.events import Event, Milliseconds, Refusal
+from app.studies.tally import StroopSums
+
+if TYPE_CHECKING:
+    from app.studies.timeline import Place
+
+KEYS = {"r": "red", "g": "green", "b": "blue", "y": "yellow"}
+INKS = tuple(KEYS.values())
+CONGRUENCIES = ("congruent", "incongruent", "neutral")
+
+_TYPICAL_RT_SECONDS = 0.9
+
+
+class Item(NamedTuple):
+    word: str
+    ink: str
+    congruency: str
+
+
+class Response(Event):
+    item: int
+    response: Literal["red", "green", "blue", "yellow"]
+    rt_ms: Milliseconds
+
+
+class Progress(StepState):
+    block: int = 1
+    started: bool = False
+    answered: int = 0
+
+
+class Stroop(Step):
+    kind: Literal["stroop"]
+    blocks: int = Field(5, ge=1, le=100)
+    items: int = Field(90, ge=3, le=600)
+    feedback_ms: int = Field(500, ge=0, le=10_000)
+    neutral_words: tuple[Annotated[str, Field(min_length=1, max_length=20)], ...] = Field(
+        ("lot", "ship", "table", "window"), min_length=1, max_length=100
+    )
+
+    state_type: ClassVar = Progress
+    events: ClassVar = {"start": Event, "stroop": Response}
+
+    def faults(self, place: "Place") -> Iterator[Fault]:
+        if self.items % len(CONGRUENCIES):
+            yield Fault(("items",), f"{self.items} items cannot be split into three equal kinds")
+        if any(word.lower() in INKS for word in self.neutral_words):
+            yield Fault(("neutral_words",), "the name of an ink is not a neutral word")
+
+    def summary(self, place: "Place") -> str:
+        return f"{count(self.blocks, 'block')} of {self.items}"
+
+    def estimated_seconds(self, place: "Place") -> float:
+        return self.blocks * (6 + self.items * (_TYPICAL_RT_SECONDS + self.feedback_ms / 1000))
+
+    def most_events(self, place: "Place") -> int:
+        return self.blocks * (self.items + 1)
+
+    def block_items(self, rng: Random) -> list[Item]:
+        """A third of each congruency; within one, each pairing of word and ink as evenly as possible."""
+        pairings = (zip(INKS, INKS, strict=True), permutations(INKS, 2), product(self.neutral_words, INKS))
+        items: list[Item] = []
+        for congruency, pairs in zip(CONGRUENCIES, pairings, strict=True):
+            pool = [Item(word, ink, congruency) for word, ink in pairs]
+            rng.shuffle(pool)
+            items += islice(cycle(pool), self.items // len(CONGRUENCIES))
+        rng.shuffle(items)
+        return items
+
+    def apply(self, kind: str, event: Any, turn: Turn) -> Result:
+        progress: Progress = turn.state
+        if (kind == "start") == progress.started:
+            raise Refusal("illegal", f"The block has {'already' if progress.started else 'not yet'} started.")
+        if kind == "start":
+            progress.started = True
+            turn.tally.stroop_blocks += 1
+            return Result()
+        if event.item != progress.answered + 1:
+            raise Refusal("illegal", f"The next response is to item {progress.answered + 1}.")
+        item = self._items(turn)[progress.answered]
+        correct = event.response == item.ink
+        sums = turn.tally.stroop.setdefault(item.congruency, StroopSums())
+        sums.responses += 1
+        sums.correct += correct
+        sums.correct_rt_ms += event.rt_ms * correct
+        progress.answered += 1
+        if progress.answered == self.items:
+            turn.state = Progress(block=progress.block + 1)
+        row = {"block": turn.tally.stroop_blocks, "correct": correct, **item._asdict(), **event.model_dump()}
+        return Result(done=turn.state.block > self.blocks, rows={"stroop": [row]})
+
+    def screen_name(self, turn: Turn) -> str:
+        return str(turn.state.block)
+
+    def screen(self, turn: Turn) -> Screen:
+        parts = list(turn.place.timeline.of_kind(Stroop))
+        shared = {"block": turn.state.block, "blocks": self.blocks, "keys": KEYS}
+        items = [{"word": item.word, "ink": item.ink} for item in self._items(turn)]
+        return Screen(
+            "stroop",
+            shared | {"part": parts.index(turn.place.name) + 1, "parts": len(parts)},
+            shared | {"feedback_ms": self.feedback_ms, "items": items},
+        )
+
+    def data(self, turn: Turn) -> dict[str, Any]:
+        return {"started": turn.state.started, "answered": turn.state.answered}
+
+    def fraction_done(self, turn: Turn) -> float:
+        progress: Progress = turn.state
+        return (progress.block - 1 + progress.answered / self.items) / self.blocks
+
+    def _items(self, turn: Turn) -> list[Item]:
+        return turn.drawn(("items", turn.state.block), self.block_items)

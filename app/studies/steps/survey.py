@@ -1,0 +1,135 @@
+"""Questions with no right answer."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from app.studies.faults import Fault, KeyPath
+from app.studies.limits import MAX_ANSWER_CHARACTERS
+from app.studies.section import Name, Section
+from app.studies.steps.base import (
+    Picture,
+    Result,
+    Screen,
+    Step,
+    Turn,
+    count,
+    illustration,
+    picture_faults,
+    worded,
+)
+from app.studies.steps.events import Answers, Refusal
+from app.studies.wording import condition_as_text
+
+if TYPE_CHECKING:
+    from app.studies.timeline import Place
+
+# What a browser's number field can hold.
+_NUMBER = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+
+
+class SurveyQuestion(Section):
+    type: Literal["choice", "number", "text"] = "choice"
+    prompt: str
+    options: tuple[str, ...] = Field((), max_length=300)
+    minimum: float | None = None
+    maximum: float | None = None
+    required: bool = True
+    when: str | None = None
+
+    @model_validator(mode="after")
+    def _suits_its_type(self) -> Self:
+        if self.type == "choice" and not self.options:
+            raise ValueError('a choice needs options; for an open question set type = "text" or "number"')
+        if self.type != "choice" and self.options:
+            raise ValueError(f"a {self.type} question has no options")
+        if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
+            raise ValueError("the minimum is above the maximum")
+        return self
+
+
+class Survey(Step):
+    kind: Literal["survey"]
+    title: str = "A few questions"
+    text: str = ""
+    picture: Picture | None = None
+    environment: Name | None = None
+    questions: dict[Name, SurveyQuestion] = Field(min_length=1, max_length=100)
+
+    events: ClassVar = {"answer": Answers}
+
+    def texts(self) -> Iterator[tuple[KeyPath, str]]:
+        yield from super().texts()
+        for name, question in self.questions.items():
+            yield ("questions", name, "prompt"), question.prompt
+            yield from ((("questions", name, "options"), option) for option in question.options)
+            if question.when is not None:
+                yield ("questions", name, "when"), condition_as_text(question.when)
+
+    def asked(self, place: "Place") -> list[dict[str, Any]]:
+        wording = place.wording
+        return [
+            question.model_dump(exclude={"when"})
+            | {
+                "name": name,
+                "prompt": wording.inline_html(question.prompt),
+                "options": [wording.plain(option) for option in question.options],
+            }
+            for name, question in self.questions.items()
+            if wording.holds(question.when)
+        ]
+
+    def faults(self, place: "Place") -> Iterator[Fault]:
+        return picture_faults(self.picture, self.environment)
+
+    def summary(self, place: "Place") -> str:
+        return count(len(self.asked(place)), "question")
+
+    def estimated_seconds(self, place: "Place") -> float:
+        return sum(15 if question.type == "text" else 7 for question in self.questions.values())
+
+    def apply(self, kind: str, event: Answers, turn: Turn) -> Result:
+        questions = turn.place.prepared(self.asked)
+        if event.answers.keys() - {question["name"] for question in questions}:
+            raise Refusal("illegal", "There is an answer to a question that was not asked.")
+        rows = [
+            {
+                "position": position,
+                "attempt": 1,
+                "question": question["name"],
+                "answer": _accepted(question, event.answers.get(question["name"], "")),
+                "correct": None,
+                "free_text": question["type"] == "text",
+            }
+            for position, question in enumerate(questions)
+        ]
+        return Result(done=True, rows={"responses": rows})
+
+    def screen(self, turn: Turn) -> Screen:
+        questions = turn.place.prepared(self.asked)
+        context = worded(self, turn) | {"picture": self.picture, "questions": questions}
+        setup = {"questions": questions, "board": illustration(turn.place, self.environment)}
+        return Screen("survey", context, setup)
+
+
+def _accepted(question: dict[str, Any], answer: str) -> str:
+    name = question["name"]
+    if len(answer) > MAX_ANSWER_CHARACTERS:
+        raise Refusal("too_large", f"An answer may have at most {MAX_ANSWER_CHARACTERS:,} characters.")
+    if not answer.strip():
+        if question["required"]:
+            raise Refusal("illegal", f"The question {name} needs an answer.")
+        return ""
+    if question["type"] == "choice" and answer not in question["options"]:
+        raise Refusal("illegal", f"The answer to {name} is not one of its options.")
+    if question["type"] == "number":
+        if not _NUMBER.fullmatch(answer):
+            raise Refusal("illegal", f"The answer to {name} must be a number.")
+        low, high = question["minimum"], question["maximum"]
+        if low is not None and float(answer) < low:
+            raise Refusal("illegal", f"The answer to {name} must be at least {low:g}.")
+        if high is not None and float(answer) > high:
+            raise Refusal("illegal", f"The answer to {name} must be at most {high:g}.")
+    return answer

@@ -1,0 +1,103 @@
+"""A design, made ready to run."""
+
+from typing import Any, Self
+
+from app.studies.boards import Board, build_board
+from app.studies.faults import Fault, StudyFaults, unknown
+from app.studies.schema import Condition, Design
+from app.studies.section import overlay
+from app.studies.steps import AnyStep
+from app.studies.steps.base import Step
+from app.studies.steps.planning import Planning
+from app.studies.steps.planning.delays import MetaDelay, solution_key
+from app.studies.timeline import Timeline
+from app.studies.validation import validate
+from app.task.environment import Environment
+from app.task.solver import Solution
+
+
+class Study:
+    def __init__(self, design: Design) -> None:
+        """Raises `StudyFaults` if the design cannot be built. `checks.faults_of` finds the rest."""
+        self.design = design
+        self.boards: dict[str, Board] = {}
+        self.timelines: dict[str, Timeline] = {}
+        self.solutions: dict[str, Solution] = {}
+        """Whoever runs the study fills this in with `solutions_needed`, so that a click never solves."""
+        faults = self._unknown_steps()
+        # An environment that others are `like` comes first, so that its faults are reported once.
+        for name, settings in sorted(design.environments.items(), key=lambda item: item[1].like is not None):
+            try:
+                if settings.like is None or not faults:
+                    self.boards[name] = build_board(name, design.environments, design.seed)
+            except StudyFaults as error:
+                faults += [fault.under("environments", name) for fault in error.faults]
+        for name, condition in design.conditions.items():
+            try:
+                self.timelines[name] = Timeline(self, name, self._steps(name, condition))
+            except StudyFaults as error:
+                faults += error.faults
+        if faults:
+            raise StudyFaults(faults)
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        return cls(validate(Design, document))
+
+    def to_document(self) -> dict[str, Any]:
+        """The design as JSON, with defaults and generated problems, so that no later release changes it."""
+        document = self.design.model_dump(mode="json")
+        for name, board in self.boards.items():
+            document["environments"][name]["problems"] = [list(problem) for problem in board.problems]
+        return document
+
+    @property
+    def name(self) -> str:
+        return self.design.name
+
+    def timeline(self, condition: str | None) -> Timeline:
+        """Before consent there is no condition, and what is shown is the same in all of them."""
+        return self.timelines[condition] if condition else next(iter(self.timelines.values()))
+
+    @property
+    def scored_steps(self) -> list[Planning]:
+        return [step for timeline in self.timelines.values() for step in timeline.scored.values()]
+
+    @property
+    def solutions_needed(self) -> dict[str, tuple[Environment, float]]:
+        """The environment and fee of each step that the optimal tutor judges, by `solution_key`."""
+        problems = [
+            (self.boards[step.environment].environment, step.click_cost)
+            for timeline in self.timelines.values()
+            for step in timeline.of_kind(Planning).values()
+            if isinstance(step.delays, MetaDelay)
+        ]
+        return {solution_key(*problem): problem for problem in problems}
+
+    def _unknown_steps(self) -> list[Fault]:
+        design = self.design
+        faults = [
+            Fault(("timeline",), unknown("step", name, design.steps))
+            for name in design.timeline
+            if name not in design.steps
+        ]
+        for name, condition in design.conditions.items():
+            mentions = [(("skip",), step) for step in condition.skip]
+            for path, step in (*mentions, *((("steps", step), step) for step in condition.steps)):
+                if step not in design.steps:
+                    faults.append(Fault(("conditions", name, *path), unknown("step", step, design.steps)))
+        return faults
+
+    def _steps(self, name: str, condition: Condition) -> dict[str, Step]:
+        steps: dict[str, Step] = {}
+        for step_name in self.design.timeline:
+            if step_name in self.design.steps and step_name not in condition.skip:
+                step = self.design.steps[step_name]
+                if changes := condition.steps.get(step_name):
+                    changed = overlay(step.model_dump(mode="json"), changes)
+                    step = validate(AnyStep, changed, ("conditions", name, "steps", step_name))
+                steps[step_name] = step
+        for step_name, own in steps.items():
+            if isinstance(own, Planning) and isinstance(other := steps.get(own.rehearses or ""), Planning):
+                steps[step_name] = own.rehearsing(other)
+        return steps

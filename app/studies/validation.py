@@ -1,0 +1,80 @@
+"""pydantic's errors, as faults that a study's author can act on."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from app.studies.faults import Fault, KeyPath, StudyFaults, unknown
+from app.studies.section import NAME_PATTERN, VARIANT_KEYS, Section
+
+_MOST_FAULTS = 50
+_CAUSES = {
+    "missing": "this key is required",
+    "model_type": "should be a table",
+    "dict_type": "should be a table",
+    "model_attributes_type": "should be a table",
+    "tuple_type": "should be a list",
+    "string_type": "should be text in quotes",
+}
+
+
+def sections_in(annotation: Any) -> Iterator[type[Section]]:
+    """The kinds of table that a value of this type may be, or may directly hold."""
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from sections_in(argument)
+
+
+def validate(annotation: Any, document: Any, at: KeyPath = ()) -> Any:
+    try:
+        return TypeAdapter(annotation).validate_python(document)
+    except ValidationError as error:
+        details = error.errors(include_url=False)[:_MOST_FAULTS]
+        raise StudyFaults(_fault(detail, annotation).under(*at) for detail in details) from None
+
+
+def _fault(detail: ErrorDetails, annotation: Any) -> Fault:
+    path, keys = _follow(detail["loc"], annotation)
+    context = detail.get("ctx", {})
+    variant_key = str(context.get("discriminator")).strip("'")
+    match detail["type"]:
+        case "extra_forbidden":
+            return Fault(path, unknown("key", str(path[-1]), keys))
+        case "union_tag_not_found":
+            return Fault((*path, variant_key), _CAUSES["missing"])
+        case "union_tag_invalid":
+            tags = context["expected_tags"].replace("'", "").split(", ")
+            return Fault((*path, variant_key), unknown(variant_key, context["tag"], tags))
+        case "string_pattern_mismatch" if context["pattern"] == NAME_PATTERN:
+            return Fault(path, "a name is 1 to 64 letters, digits, hyphens and underscores")
+    message = detail["msg"].removeprefix("Value error, ").removeprefix("Input ").replace("Tuple", "the list")
+    return Fault(path, _CAUSES.get(detail["type"], message.replace(" after validation", "")))
+
+
+def _follow(location: KeyPath, annotation: Any) -> tuple[KeyPath, list[str]]:
+    """The location as the file spells it, and the keys of the table that holds its last part."""
+    path: list[str | int] = []
+    sections = holders = list(sections_in(annotation))
+    by_name = False
+    for part in location:
+        holders = sections
+        variants = [section for section in sections if part in _tags(section)]
+        if by_name:
+            path.append(part)
+            by_name = False
+        elif variants and len(sections) > 1:
+            sections = variants
+        elif part != "[key]":
+            path.append(part)
+            if fields := [s.model_fields[str(part)] for s in sections if part in s.model_fields]:
+                sections = list(sections_in(fields[0].annotation))
+                by_name = getattr(fields[0].annotation, "__origin__", None) is dict
+    return tuple(path), [key for section in holders for key in section.model_fields]
+
+
+def _tags(section: type[Section]) -> list[str]:
+    fields = section.model_fields
+    return [tag for key in VARIANT_KEYS if key in fields for tag in get_args(fields[key].annotation)]
