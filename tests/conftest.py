@@ -4,6 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from app.server import create_app
+from app.storage.database import db
+from app.storage.migrate import migrate
+from tests.support.postgres import Postgres, find_programs
+from tests.support.server import ManualClock
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -16,6 +22,66 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("the published studies' data is not beside the project")
     return REAL_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_outside_settings():
+    """A developer's own database or Prolific account must never be what a test reaches."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("DATABASE_URL", "PROLIFIC_", "MOUSELAB_")) and name != "MOUSELAB_NO_SKIPS":
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (programs := find_programs()):
+        pytest.skip("PostgreSQL is not installed")
+    server = Postgres(programs)
+    yield server
+    server.remove()
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def database_url(request):
+    """None, for SQLite. A test marked `both_databases` runs again with a PostgreSQL URL here."""
+    if getattr(request, "param", None) == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return None
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
+
+
+@pytest.fixture
+def make_app(tmp_path, database_url, clock):
+    """Each call is a fresh start of the application on the same, migrated, data."""
+    apps = []
+
+    def make(**config):
+        defaults = {"TESTING": True, "DATA": tmp_path / "data", "DATABASE_URL": database_url, "CLOCK": clock}
+        apps.append(create_app(defaults | config))
+        with apps[-1].app_context():
+            migrate()
+        return apps[-1]
+
+    yield make
+    for made in apps:
+        with made.app_context():
+            db.engine.dispose()
+
+
+@pytest.fixture
+def app(make_app):
+    return make_app()
 
 
 @pytest.hookimpl(wrapper=True)

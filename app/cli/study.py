@@ -1,0 +1,106 @@
+"""`mouselab study`: write, check and launch study files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from app.cli.database import data_option, opened
+
+if TYPE_CHECKING:
+    from app.storage.studies import StudyStatus
+    from app.studies.study import Study
+
+
+@click.group()
+def study() -> None:
+    """List, start, check and launch studies."""
+
+
+@study.command("list")
+@data_option
+def list_studies(data: Path) -> None:
+    """List the presets and the stored studies."""
+    from app.runs.catalog import all_studies, latest_version
+    from app.storage.database import database_name
+    from app.studies.loading import PRESETS, preset_summary
+
+    click.echo("Presets")
+    for name in PRESETS:
+        click.echo(f"  {name:<21}{preset_summary(name)}")
+    with opened(data):
+        click.echo(f"\nStored studies ({database_name()})")
+        lines = [f"  {s.name:<20} {s.status}, version {latest_version(s).number}" for s in all_studies()]
+        click.echo("\n".join(lines) or "  None yet. `mouselab serve` stores the presets.")
+
+
+@study.command()
+@click.argument("name")
+@click.option("--from", "preset", default="scarcity", show_default=True, help="The preset to start from.")
+def new(name: str, preset: str) -> None:
+    """Write NAME.toml, a study file that extends a preset."""
+    from app.studies.starter import starter_text
+
+    path = Path(name if name.endswith(".toml") else f"{name}.toml")
+    text = starter_text(path.stem, preset)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+    click.echo(f"Wrote {path}. Edit it, then run: mouselab study check {path}")
+
+
+@study.command()
+@click.argument("preset")
+def show(preset: str) -> None:
+    """Print a preset's study file."""
+    from app.studies.loading import read_study_file
+
+    click.echo(read_study_file(preset).text, nl=False)
+
+
+@study.command()
+@click.argument("file")
+def check(file: str) -> None:
+    """Check a study file or preset, and print its timeline and estimated length."""
+    from app.studies.loading import read_study_file
+
+    checked = read_study_file(file)
+    _print_timelines(checked.study)
+    click.echo()
+    for warning in checked.warnings:
+        click.echo(f"Warning: {warning}")
+    click.echo(f"{checked.study.name} is ready to run.")
+
+
+@study.command("set")
+@click.argument("name")
+@click.option(
+    "--status", type=click.Choice(["open", "paused", "closed"]), help="Whether newcomers may enter."
+)
+@click.option("--places", type=click.IntRange(0, 1_000_000), help="Places in each condition.")
+@data_option
+def set_study(name: str, status: "StudyStatus | None", places: int | None, data: Path) -> None:
+    """Open, pause or close a stored study, or limit its places."""
+    from app.runs.catalog import current_study, require_study
+    from app.storage.database import db
+
+    with opened(data):
+        stored = require_study(name)
+        stored.status = status or stored.status
+        if places is not None:
+            stored.places = dict.fromkeys(current_study(stored).timelines, places)
+        db.session.commit()
+        limits = ", ".join(f"{condition} {count}" for condition, count in stored.places.items())
+        click.echo(f"{name} is {stored.status}. Places: {limits or 'no limit'}.")
+
+
+def _print_timelines(checked: "Study") -> None:
+    pay = checked.design.pay
+    click.echo(checked.design.title)
+    for condition, timeline in checked.timelines.items():
+        hourly = pay.spell(pay.hourly(timeline.seconds))
+        click.echo(
+            f"\n{condition}: about {timeline.seconds / 60:.0f} minutes, {hourly} an hour before any bonus"
+        )
+        for place in timeline.places.values():
+            columns = f"{place.name:<16} {place.step.kind:<13} {place.seconds / 60:4.1f} min"
+            click.echo(f"  {columns}  {place.step.summary(place)}".rstrip())

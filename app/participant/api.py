@@ -1,0 +1,73 @@
+"""The participant's API. docs/protocol.md describes it."""
+
+from typing import Any
+
+from flask import Blueprint, Response, current_app, render_template, request
+from pydantic_core import to_json
+from sqlalchemy.exc import OperationalError, TimeoutError
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from app.runs import log
+from app.runs.batch import Batch
+from app.studies.limits import MAX_REQUEST_BYTES
+from app.studies.steps.events import Refusal
+
+api = Blueprint("participant_api", __name__, url_prefix="/run/<token>")
+
+_STATUS = {"malformed": 400, "may_not_skip": 403, "unknown_run": 404, "too_large": 413, "illegal": 422}
+_CONFLICT = 409
+
+
+@api.get("/state")
+def state(token: str) -> Response:
+    try:
+        return _reply(_described(log.standing(token)))
+    except Refusal as refusal:
+        return _refuse(token, refusal)
+
+
+@api.post("/events")
+def events(token: str) -> Response:
+    try:
+        batch = Batch.parse(_body())
+        return _reply(_described(log.append(token, batch)) | {"stored_through": batch.events[-1].seq})
+    except Refusal as refusal:
+        return _refuse(token, refusal)
+
+
+@api.errorhandler(OperationalError)
+@api.errorhandler(TimeoutError)
+def unavailable(error: Exception) -> Response:
+    current_app.logger.error("The database is unavailable: %s", getattr(error, "orig", error))
+    return _reply(
+        {"error": {"code": "unavailable", "message": "Nothing could be stored. Please try again."}}, 503
+    )
+
+
+def _body() -> bytes:
+    request.max_content_length = MAX_REQUEST_BYTES
+    try:
+        return request.get_data()
+    except RequestEntityTooLarge:
+        raise Refusal("too_large", f"A request may be at most {MAX_REQUEST_BYTES // 1024} KB.") from None
+
+
+def _refuse(token: str, refusal: Refusal) -> Response:
+    try:
+        catch_up = _described(log.standing(token))
+    except Refusal as unknown_run:
+        catch_up, refusal = {}, unknown_run
+    error = {"code": refusal.code, "message": str(refusal)}
+    return _reply({"error": error, **catch_up}, _STATUS.get(refusal.code, _CONFLICT))
+
+
+def _described(standing: log.Standing) -> dict[str, Any]:
+    view, screen = standing.view.fields, standing.view.screen
+    if screen:
+        html = render_template(f"steps/{screen.template}.html", preview=standing.preview, **screen.context)
+        view |= {"html": html, "setup": screen.setup}
+    return {"next_seq": standing.next_seq, "view": view}
+
+
+def _reply(body: dict[str, Any], status: int = 200) -> Response:
+    return Response(to_json(body), status, content_type="application/json")

@@ -1,0 +1,1 @@
+"""One participant's pass through a study: entry, assignment, events and pay."""

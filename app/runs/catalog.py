@@ -1,0 +1,106 @@
+"""The stored studies: saving a new version, and loading the one that a run follows."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from flask import current_app
+from sqlalchemy import Connection, select, update
+
+from app.errors import UserError
+from app.runs.clock import now_ms
+from app.storage.database import add_unless_there, db
+from app.storage.studies import StoredSolution, StoredStudy, StudyStatus, StudyVersion
+from app.studies.faults import unknown
+from app.studies.loading import PRESETS, StudyFile, read_study_file
+from app.studies.study import Study
+from app.task.solver import Solution, solve
+
+
+def find_study(name: str) -> StoredStudy | None:
+    return db.session.scalar(select(StoredStudy).filter_by(name=name))
+
+
+def all_studies() -> list[StoredStudy]:
+    return list(db.session.scalars(select(StoredStudy).order_by(StoredStudy.name)))
+
+
+def require_study(name: str) -> StoredStudy:
+    if stored := find_study(name):
+        return stored
+    raise UserError(f"In this database {unknown('study', name, (study.name for study in all_studies()))}")
+
+
+def latest_version(stored: StoredStudy) -> StudyVersion:
+    newest_first = select(StudyVersion).filter_by(study_id=stored.id).order_by(StudyVersion.number.desc())
+    return db.session.scalars(newest_first.limit(1)).one()
+
+
+def study_at(version_id: int, connection: Connection | None = None) -> Study:
+    loaded: dict[int, Study] = current_app.extensions.setdefault("mouselab.studies", {})
+    if version_id not in loaded:
+        connection = connection or db.session.connection()
+        design = connection.execute(select(StudyVersion.design).filter_by(id=version_id)).scalar_one()
+        study = Study.from_document(design)
+        for key, problem in study.solutions_needed.items():
+            content = connection.execute(select(StoredSolution.content).filter_by(key=key)).scalar_one()
+            study.solutions[key] = Solution.from_bytes(*problem, content)
+        loaded[version_id] = study
+    return loaded[version_id]
+
+
+def current_study(stored: StoredStudy) -> Study:
+    return study_at(latest_version(stored).id)
+
+
+def save_study(file: StudyFile, status_if_new: StudyStatus = "draft") -> StudyVersion:
+    """Store the file as its study's newest version, unless it is that already. Commits."""
+    return _save(file, status_if_new, from_disk=False)
+
+
+def load_from_disk(file: StudyFile) -> StudyVersion:
+    """As `save_study`, but a file that is as it was when last loaded leaves later edits alone."""
+    return _save(file, "open", from_disk=True)
+
+
+def store_named(name_or_path: str) -> StudyVersion:
+    """The newest version of a preset or file, loaded now, or else of a study that is only in the database."""
+    if (
+        name_or_path not in PRESETS
+        and not Path(name_or_path).is_file()
+        and (stored := find_study(name_or_path))
+    ):
+        return latest_version(stored)
+    return load_from_disk(read_study_file(name_or_path))
+
+
+def lock_study(connection: Connection, study_id: int) -> None:
+    """Until this transaction ends, others that lock the study wait. A write does that in both databases."""
+    connection.execute(update(StoredStudy).filter_by(id=study_id).values(status=StoredStudy.status))
+
+
+def _save(file: StudyFile, status_if_new: StudyStatus, from_disk: bool) -> StudyVersion:
+    name, design = file.study.name, file.study.to_document()
+    for key, problem in file.study.solutions_needed.items():
+        if db.session.scalar(select(StoredSolution.key).filter_by(key=key)) is None:
+            add_unless_there(StoredSolution(key=key, content=solve(*problem).to_bytes()))
+    digest = hashlib.sha256(json.dumps(design).encode()).hexdigest() if from_disk else None
+
+    def version(study: StoredStudy, number: int) -> StudyVersion:
+        return StudyVersion(study=study, number=number, created_ms=now_ms(), text=file.text, design=design)
+
+    if find_study(name) is None:
+        new = StoredStudy(name=name, status=status_if_new, file_digest=digest, created_ms=now_ms())
+        if add_unless_there(version(new, 1)):
+            return latest_version(new)
+    stored = require_study(name)
+    lock_study(db.session.connection(), stored.id)
+    db.session.refresh(stored)
+    latest = latest_version(stored)
+    already_loaded = from_disk and stored.file_digest == digest
+    stored.file_digest = digest or stored.file_digest
+    if not already_loaded and (latest.design, latest.text) != (design, file.text):
+        latest = version(stored, latest.number + 1)
+        db.session.add(latest)
+    db.session.commit()
+    return latest

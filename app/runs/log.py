@@ -1,0 +1,155 @@
+"""A run's event log: appending to it together with the state, and replaying it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, bindparam, insert, select, update
+
+from app.runs.balance import assign_condition
+from app.runs.batch import Batch, Envelope
+from app.runs.catalog import study_at
+from app.runs.clock import now_ms
+from app.runs.referee import SUPERSEDED, LogEntry, Referee, View
+from app.runs.state import RunState
+from app.storage.database import Base, db
+from app.storage.runs import Run, StoredEvent
+from app.studies.steps.events import Refusal
+
+# This is the path of every click, so it uses ready-made statements and no ORM objects.
+_RUNS, _EVENTS = Base.metadata.tables["runs"], Base.metadata.tables["events"]
+_ROW_TABLES: dict[str, Table] = {
+    "trials": Base.metadata.tables["trials"],
+    "stroop": Base.metadata.tables["stroop_responses"],
+    "responses": Base.metadata.tables["responses"],
+}
+_FIND_RUN = select(
+    *_RUNS.c["id", "study_id", "version_id", "seed", "mode", "may_skip", "prolific_pid", "next_seq", "state"]
+).where(_RUNS.c.token == bindparam("token"))
+_UPDATE_RUN = update(_RUNS).where(
+    _RUNS.c.id == bindparam("run"), _RUNS.c.next_seq == bindparam("expected_seq")
+)
+_INSERT_EVENTS = insert(_EVENTS)
+_INSERT_ROWS = {name: insert(table) for name, table in _ROW_TABLES.items()}
+
+
+@dataclass
+class Standing:
+    """Where a run is, as its browser may know it."""
+
+    next_seq: int
+    view: View
+    preview: bool
+
+
+def standing(token: str) -> Standing:
+    with db.engine.connect() as connection:
+        run = _find(connection, token)
+        return Standing(run.next_seq, _referee(connection, run).view(now_ms()), run.mode == "preview")
+
+
+def append(token: str, batch: Batch) -> Standing:
+    """Store all of the batch's new events, or raise `Refusal` and store none."""
+    with db.engine.connect() as connection:
+        while (stored := _try_to_append(connection, _find(connection, token), batch)) is None:
+            connection.rollback()
+        return stored
+
+
+def replay(run: Run) -> RunState:
+    """The state that the run's log leads to, which is always the one stored."""
+    study = study_at(run.version_id)
+    start = RunState.at_start(study, run.condition if run.first_step else None, run.first_step)
+    referee = Referee(study, start, run.seed, run.may_skip)
+    for event in db.session.scalars(select(StoredEvent).filter_by(run_id=run.id).order_by(StoredEvent.seq)):
+        fields: dict[str, Any] = dict(event.details or {}) | (
+            {} if event.node is None else {"node": event.node}
+        )
+        tab = fields.pop("tab", referee.state.tab or "")
+        envelope = Envelope(
+            seq=event.seq, kind=event.kind, step=event.step, client_ms=event.client_ms, **fields
+        )
+        referee.apply(envelope, tab, event.server_ms, lambda: run.condition or "")
+    return referee.settled_state()
+
+
+def _find(connection: Connection, token: str) -> Row[Any]:
+    if (run := connection.execute(_FIND_RUN, {"token": token}).first()) is None:
+        raise Refusal("unknown_run", "There is no such run. Please open the study's link again.")
+    return run
+
+
+def _referee(connection: Connection, run: Row[Any]) -> Referee:
+    study, state = study_at(run.version_id, connection), RunState.model_validate_json(run.state)
+    return Referee(study, state, run.seed, run.may_skip, from_prolific=run.prolific_pid is not None)
+
+
+def _try_to_append(connection: Connection, run: Row[Any], batch: Batch) -> Standing | None:
+    """None if another request got in first. The run is read without a lock, and written only if unchanged."""
+    referee, now = _referee(connection, run), now_ms()
+    new_events = _new_events(connection, run, batch, referee.state.tab)
+
+    def assign() -> str:
+        return assign_condition(connection, run.id, run.study_id, run.mode, referee.study, now)
+
+    entries = [referee.apply(envelope, batch.tab, now, assign) for envelope in new_events]
+    if entries:
+        if not _store_state(connection, run, referee, len(entries)):
+            return None
+        _store_entries(connection, run.id, entries)
+        connection.commit()
+    return Standing(run.next_seq + len(entries), referee.view(now, batch.screen), run.mode == "preview")
+
+
+def _new_events(connection: Connection, run: Row[Any], batch: Batch, owner: str | None) -> Sequence[Envelope]:
+    """The batch without the events that are already stored."""
+    events, first = batch.events, batch.events[0].seq
+    repeated = events[: max(0, run.next_seq - first)]
+    in_order = first <= run.next_seq and all(event.seq == seq for seq, event in enumerate(events, first))
+    if in_order and (not repeated or _are_stored(connection, run.id, repeated)):
+        return events[len(repeated) :]
+    if owner not in (None, batch.tab) and all(event.kind != "open" for event in events):
+        raise Refusal("superseded", SUPERSEDED)
+    raise Refusal("out_of_order", f"The next new event must be number {run.next_seq}.")
+
+
+def _are_stored(connection: Connection, run_id: int, events: Sequence[Envelope]) -> bool:
+    stored = connection.execute(
+        select(*_EVENTS.c["kind", "client_ms", "node"])
+        .where(_EVENTS.c.run_id == run_id, _EVENTS.c.seq.between(events[0].seq, events[-1].seq))
+        .order_by(_EVENTS.c.seq)
+    )
+    return all(
+        (kind, client_ms) == (event.kind, event.client_ms) and node in (None, event.fields.get("node"))
+        for (kind, client_ms, node), event in zip(stored.all(), events, strict=False)
+    )
+
+
+def _store_state(connection: Connection, run: Row[Any], referee: Referee, new_events: int) -> bool:
+    state = referee.settled_state()
+    bonus_pence, partial_pay_pence = referee.study.design.pay.owed_pence(state.status, state.tally)
+    values = {
+        "run": run.id,
+        "expected_seq": run.next_seq,
+        "next_seq": run.next_seq + new_events,
+        "state": state.model_dump_json(),
+        "condition": state.condition,
+        "status": state.status,
+        "step": state.step,
+        "last_seen_ms": state.last_event_ms,
+        "bonus_pence": bonus_pence,
+        "partial_pay_pence": partial_pay_pence,
+    }
+    return connection.execute(_UPDATE_RUN, values).rowcount == 1
+
+
+def _store_entries(connection: Connection, run_id: int, entries: list[LogEntry]) -> None:
+    connection.execute(_INSERT_EVENTS, [entry.event | {"run_id": run_id} for entry in entries])
+    for name, statement in _INSERT_ROWS.items():
+        rows = [
+            row | {"run_id": run_id, "seq": entry.event["seq"], "step": entry.event["step"]}
+            for entry in entries
+            for row in entry.rows.get(name, ())
+        ]
+        if rows:
+            connection.execute(statement, rows)

@@ -1,0 +1,168 @@
+"""The rules of a whole run, with no database: state and event in, state and log entry out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.runs.batch import Envelope
+from app.runs.interruptions import INTERRUPTIONS, add_up
+from app.runs.state import RunState
+from app.studies.limits import MAX_EVENTS_PER_RUN
+from app.studies.steps.base import EndingStatus, Result, Screen, Turn
+from app.studies.steps.events import Refusal
+from app.studies.study import Study
+
+# A longer silence is a break, and does not count as time spent.
+_LONGEST_ACTIVE_GAP_MS = 5 * 60_000
+
+SUPERSEDED = "The study has been opened in another tab or window."
+
+
+@dataclass
+class LogEntry:
+    event: dict[str, Any]
+    rows: dict[str, list[dict[str, Any]]]
+
+
+@dataclass
+class View:
+    fields: dict[str, Any]
+    screen: Screen | None
+    """None if the browser has drawn it already."""
+
+
+@dataclass
+class Referee:
+    """After a `Refusal` the state may be half changed, so the referee must be thrown away."""
+
+    study: Study
+    state: RunState
+    seed: str
+    may_skip: bool = False
+    from_prolific: bool = False
+    _turn: Turn | None = field(default=None, init=False)
+
+    def apply(self, envelope: Envelope, tab: str, now_ms: int, assign: Callable[[], str]) -> LogEntry:
+        """`assign` is asked for a condition when the participant consents."""
+        state, kind = self.state, envelope.kind
+        if envelope.seq > MAX_EVENTS_PER_RUN:
+            raise Refusal("too_large", f"A run may hold at most {MAX_EVENTS_PER_RUN:,} events.")
+        if envelope.skip_wait and not self.may_skip:
+            raise Refusal("may_not_skip", "This run may not skip waits.")
+        if kind == "open":
+            state.tab = tab
+        elif state.tab not in (None, tab):
+            raise Refusal("superseded", SUPERSEDED)
+        step = state.step
+        now_ms = self._pass_time(now_ms)
+        if kind in INTERRUPTIONS:
+            event = envelope.read_as(INTERRUPTIONS[kind])
+            details, result = event.model_dump() | ({"tab": tab} if kind == "open" else {}), Result()
+            if state.step:
+                add_up(kind, event, state)
+        elif state.status == "timed_out":
+            # Refusing these would undo the time-out that came earlier in their batch.
+            details, result = {}, Result(outcome={"ignored": True})
+        else:
+            details, result = self._play(envelope, now_ms, assign)
+        if step and not state.step:
+            result.outcome["ending"] = state.status
+        row = {
+            "seq": envelope.seq,
+            "kind": kind,
+            "step": step,
+            "trial": result.trial,
+            "node": details.pop("node", None),
+            "client_ms": envelope.client_ms,
+            "server_ms": now_ms,
+            "details": details | ({"skip_wait": True} if envelope.skip_wait else {}) or None,
+            "outcome": result.outcome or None,
+        }
+        return LogEntry(row, result.rows)
+
+    def view(self, now_ms: int, drawn_screen: str | None = None) -> View:
+        turn = self._turn_at(max(now_ms, self.state.last_event_ms or 0))
+        place, step = turn.place, turn.place.step
+        name = f"{place.name}/{step.kind}/{step.screen_name(turn)}"
+        progress = place.timeline.progress(place, step.fraction_done(turn)) if self.state.step else 1
+        fields = {
+            "step": place.name,
+            "kind": step.kind,
+            "screen": name,
+            "data": step.data(turn),
+            "progress": round(progress, 4),
+            "may_skip": self.may_skip,
+        }
+        if name == drawn_screen:
+            return View(fields, None)
+        screen = step.screen(turn)
+        if self.may_skip:
+            screen.setup = screen.setup | {"hints": step.hints(turn)}
+        return View(fields, screen)
+
+    def settled_state(self) -> RunState:
+        """The state, with what the step has done to its own part written back."""
+        if self._turn and self.state.step:
+            self.state.step_state = self._turn.state.model_dump()
+        return self.state
+
+    def _pass_time(self, now_ms: int) -> int:
+        state, tally = self.state, self.state.tally
+        # Servers that share a database may disagree a little, and a run's time must not go backwards.
+        now_ms = max(now_ms, state.last_event_ms or 0)
+        if state.step is None:
+            return now_ms
+        if state.last_event_ms is None:
+            state.first_event_ms = state.last_event_ms = now_ms
+        gap_ms = now_ms - state.last_event_ms
+        state.last_event_ms = now_ms
+        tally.longest_gap_ms = max(tally.longest_gap_ms, gap_ms)
+        tally.active_ms += min(gap_ms, _LONGEST_ACTIVE_GAP_MS)
+        limit = self.study.design.absence.end_after_minutes
+        if limit and gap_ms > limit * 60_000 and state.status == "active":
+            self._end("timed_out")
+        return now_ms
+
+    def _play(
+        self, envelope: Envelope, now_ms: int, assign: Callable[[], str]
+    ) -> tuple[dict[str, Any], Result]:
+        state = self.state
+        if state.step is None:
+            raise Refusal("wrong_step", "The study is over.")
+        if envelope.step != state.step:
+            raise Refusal("wrong_step", f"The run is at the step {state.step}.")
+        turn = self._turn_at(now_ms)
+        turn.skips_wait = envelope.skip_wait
+        step = turn.place.step
+        if envelope.kind not in step.events:
+            raise Refusal("illegal", f"A {step.kind} step takes no {envelope.kind} event.")
+        event = envelope.read_as(step.events[envelope.kind])
+        result = step.apply(envelope.kind, event, turn)
+        if result.ending:
+            self._end(result.ending)
+        elif result.done:
+            if state.status == "entered":
+                state.status, state.condition = "active", state.condition or assign()
+                result.outcome["condition"] = state.condition
+            if later := self.study.timeline(state.condition).places[turn.place.name].later:
+                self._go_to(later[0].name)
+            else:
+                self._end("complete")
+        return event.model_dump(), result
+
+    def _turn_at(self, now_ms: int) -> Turn:
+        state = self.state
+        if self._turn is None:
+            timeline = self.study.timeline(state.condition)
+            place = timeline.places[state.step] if state.step else timeline.endings[state.status]
+            own_state = place.step.state_type.model_validate(state.step_state)
+            self._turn = Turn(place, own_state, state.tally, self.seed, now_ms, self.from_prolific)
+        self._turn.now_ms = now_ms
+        return self._turn
+
+    def _go_to(self, step: str | None) -> None:
+        self.state.step, self.state.step_state, self._turn = step, {}, None
+
+    def _end(self, status: EndingStatus) -> None:
+        self.state.status = status
+        self._go_to(None)

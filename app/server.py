@@ -1,0 +1,68 @@
+"""The Flask application."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response, abort, request
+from flask.typing import ResponseReturnValue
+from flask_migrate import Migrate
+from sqlalchemy import text
+from sqlalchemy.exc import SQLAlchemyError
+
+from app import folders
+from app.participant.api import api
+from app.participant.pages import pages
+from app.runs.clock import system_clock
+from app.secret import secret_key
+from app.storage.database import connect, database_url, db
+
+_SECURITY_HEADERS = (
+    (
+        "Content-Security-Policy",
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    ),
+    ("Referrer-Policy", "no-referrer"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cache-Control", "no-store"),
+)
+
+
+def create_app(config: Mapping[str, Any] | None = None) -> Flask:
+    """`config` may set `DATA` (a folder), `DATABASE_URL`, `CLOCK` and any of Flask's own settings."""
+    app = Flask(__name__, static_folder=folders.STATIC, template_folder=folders.TEMPLATES)
+    app.config.update(DATA="data", DATABASE_URL=os.environ.get("DATABASE_URL"), CLOCK=system_clock)
+    app.config.update(config or {})
+    data = app.config["DATA"] = Path(app.config["DATA"]).resolve()
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    app.secret_key = app.secret_key or secret_key(data)
+
+    connect(app, database_url(data, app.config["DATABASE_URL"]))
+    Migrate(app, db, directory=str(folders.MIGRATIONS))
+    app.register_blueprint(pages)
+    app.register_blueprint(api)
+    app.add_url_rule("/healthz", view_func=healthz)
+    app.before_request(_refuse_nul)
+    app.after_request(_add_security_headers)
+    return app
+
+
+def healthz() -> ResponseReturnValue:
+    try:
+        db.session.execute(text("SELECT 1 FROM studies LIMIT 1"))
+    except SQLAlchemyError:
+        return {"status": "the database does not answer"}, 503
+    return {"status": "ok"}
+
+
+def _refuse_nul() -> None:
+    """PostgreSQL cannot even be asked for a name with a NUL in it."""
+    if "\0" in request.path:
+        abort(404)
+
+
+def _add_security_headers(response: Response) -> Response:
+    for name, value in _SECURITY_HEADERS:
+        response.headers.setdefault(name, value)
+    return response

@@ -1,0 +1,107 @@
+"""The connection to SQLite or PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from flask import Flask
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import JSON, URL, BigInteger, Connection, Double, MetaData, Text, event, make_url
+from sqlalchemy.exc import ArgumentError, IntegrityError
+from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
+
+from app.errors import UserError
+
+Moment = Annotated[int, mapped_column(BigInteger)]
+
+_SQLITE_LOCK_WAIT_SECONDS = 20
+
+
+class Base(DeclarativeBase):
+    # Named constraints are what let a migration alter a table in SQLite.
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    registry = registry(
+        metadata=metadata,
+        type_annotation_map={str: Text, float: Double, dict[str, Any]: JSON(none_as_null=True)},
+    )
+
+
+db = SQLAlchemy(model_class=Base, session_options={"expire_on_commit": False})
+
+
+def database_url(data_folder: Path, given: str | None) -> URL:
+    if not given:
+        return URL.create("sqlite", database=str(data_folder / "mouselab.db"))
+    try:
+        url = make_url(given)
+    except (ArgumentError, ValueError):
+        raise UserError("DATABASE_URL should look like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() not in ("postgresql", "sqlite"):
+        raise UserError(f"DATABASE_URL names {url.drivername}; only PostgreSQL and SQLite are supported.")
+    return url
+
+
+def connect(app: Flask, url: URL) -> None:
+    sqlite = url.get_backend_name() == "sqlite"
+    app.config["SQLALCHEMY_DATABASE_URI"] = url
+    app.config["SQLALCHEMY_ENGINE_OPTIONS"] = {
+        # A failed statement's parameters would put run tokens and answers in the log.
+        "hide_parameters": True,
+        "connect_args": {"timeout": _SQLITE_LOCK_WAIT_SECONDS} if sqlite else {"connect_timeout": 5},
+    }
+    try:
+        db.init_app(app)
+    except ModuleNotFoundError:
+        raise UserError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
+    if sqlite:
+        with app.app_context():
+            event.listen(db.engine, "connect", _configure_sqlite)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # FULL: a reply promises that the event has reached the disk.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def database_name() -> str:
+    """The database in use, fit to be shown: it holds no password."""
+    url = db.engine.url
+    if url.get_backend_name() == "sqlite":
+        return f"SQLite, {url.database}"
+    host = url.host or url.query.get("host", "localhost")
+    return f"PostgreSQL, {url.database} on {host}{f':{url.port}' if url.port else ''}"
+
+
+def add_unless_there(row: Base) -> bool:
+    """Add and commit, unless a row with the same unique key is there or gets in first."""
+    try:
+        db.session.add(row)
+        db.session.commit()
+    except IntegrityError:
+        db.session.rollback()
+        return False
+    return True
+
+
+@contextmanager
+def snapshot() -> Iterator[Connection]:
+    """A connection that sees the database as it stood at its first read, and holds up no writer."""
+    with db.engine.connect() as connection:
+        if connection.dialect.name == "sqlite":
+            # The driver begins a transaction only for a write.
+            connection.exec_driver_sql("BEGIN")
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+        yield connection
