@@ -80,6 +80,7 @@ export class Board {
       this.#traveller.element,
       this.#arrows,
     );
+    if (controls) this.surface.setAttribute("tabindex", "-1");
     this.element = document.createElement("div");
     this.element.className = `board ${spec.theme}`;
     this.element.append(scenery, this.surface);
@@ -111,6 +112,11 @@ export class Board {
     this.#nodes[START].focus({ preventScroll: true });
   }
 
+  /** Takes the focus off any one node, and keeps it on the board. */
+  focusSurface() {
+    this.surface.focus({ preventScroll: true });
+  }
+
   /**
    * A node's name in words, such as "Node up, up, left".
    * @param {number} node
@@ -133,7 +139,7 @@ export class Board {
       { class: "face" },
       svg("circle", { class: "ring", r: NODE_RADIUS + 6 }),
       svg("circle", { class: "disc", r: NODE_RADIUS }),
-      svg("text", { dy: "0.35em" }),
+      svg("text", { y: "0.35em" }),
     );
     this.#nodes[node] = svg(
       "g",
@@ -175,15 +181,12 @@ export class Board {
       : (labels[node] ?? (covered ? "?" : ""));
     const label = /** @type {SVGElement} */ (element.querySelector("text"));
     update(element, "class", classes.filter(Boolean).join(" "));
-    if (label.textContent !== text) {
-      label.textContent = text;
-      label.setAttribute("font-size", String(Math.min(27, 90 / Math.max(text.length, 1))));
-    }
+    if (label.textContent !== text) write(label, text);
     if (!this.#controls) return;
     const notes = [covered ? "hidden" : text, highlighted.includes(node) && "highlighted"].filter(Boolean);
     update(element, "aria-label", [this.nameOf(node), ...notes].join(": "));
     update(element, "aria-disabled", String(!inviting));
-    update(element, "tabindex", node === START || mayClick ? "0" : "-1");
+    update(element, "tabindex", inviting || mayClick ? "0" : "-1");
   }
 
   /**
@@ -228,11 +231,22 @@ export class Board {
     element.setAttribute("tabindex", "0");
     element.addEventListener("click", act);
     element.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" && event.key !== " ") return;
+      if (!["Enter", " "].includes(event.key) || element.getAttribute("aria-disabled") === "true") return;
       event.preventDefault();
       if (!event.repeat) act();
     });
   }
+}
+
+/**
+ * Fits text into a node, with the digits as large as they can be.
+ * @param {SVGElement} label
+ * @param {string} text
+ */
+function write(label, text) {
+  const [, prefix = "", digits = text] = text.match(/^(\D*)(\d.*)$/) ?? [];
+  label.replaceChildren(svg("tspan", {}, prefix), digits);
+  label.setAttribute("font-size", String(Math.min(26, 91 / (digits.length + 0.75 * prefix.length))));
 }
 
 /**

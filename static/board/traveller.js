@@ -14,7 +14,7 @@ export class Traveller {
   constructor({ traveller, turns }) {
     const href = new URL(`${traveller}.svg`, import.meta.url).href;
     this.#turns = turns;
-    this.#image = svg("image", { href, x: -36, y: -36, width: 72, height: 72 });
+    this.#image = svg("image", { href, x: -31, y: -31, width: 62, height: 62 });
     this.element = svg("g", { class: "traveller", "aria-hidden": "true" }, this.#image);
   }
 
@@ -33,7 +33,7 @@ export class Traveller {
       this.#degrees = heading + 360 * Math.round((this.#degrees - heading) / 360);
       this.#image.style.transform = `rotate(${this.#degrees}deg)`;
     }
-    const shift = aside ? 31 : 0;
-    this.element.style.transform = `translate(${here.x + shift}px, ${here.y - shift}px) scale(${aside ? 0.72 : 1})`;
+    const shift = aside ? 34 : 0;
+    this.element.style.transform = `translate(${here.x + shift}px, ${here.y - shift}px) scale(${aside ? 0.8 : 1})`;
   }
 }

@@ -35,19 +35,19 @@ export function onKeys(keys, press, signal) {
 }
 
 /**
- * Lets Space press a button from anywhere that Space means nothing else.
- * @param {HTMLElement} button
+ * Calls `press` for Space, wherever Space means nothing else.
+ * @param {() => void} press
  * @param {AbortSignal} signal
  */
-export function pressWithSpace(button, signal) {
+export function onSpace(press, signal) {
   addEventListener(
     "keydown",
     (event) => {
       const taken =
         event.defaultPrevented || (event.target instanceof Element && event.target.closest("button, a"));
-      if (event.key !== " " || taken || !button.offsetParent) return;
+      if (event.key !== " " || taken) return;
       event.preventDefault();
-      button.click();
+      press();
     },
     { signal },
   );

@@ -1,9 +1,10 @@
-import { formatAmount, signClass } from "../../board/amounts.js";
+import { formatAmount } from "../../board/amounts.js";
 import { Board, START } from "../../board/board.js";
-import { announce, fill, part, showWhen } from "../dom.js";
-import { onKeys, pressWithSpace } from "../keys.js";
+import { announce, part } from "../dom.js";
+import { onKeys, onSpace } from "../keys.js";
+import { Panel } from "./panel.js";
 import { foresee } from "./trial.js";
-import { bestNodes, praiseWord, verdictWords } from "./verdicts.js";
+import { bestNodes } from "./verdicts.js";
 
 /** @import { Run } from "../run.js" */
 /** @import { PlanningSetup, Trial } from "./trial.js" */
@@ -23,9 +24,8 @@ class PlanningScreen {
   /** @type {PlanningSetup} */
   #setup;
   #board;
+  #panel;
   #timer = 0;
-  /** @type {string[]} A shaping pause may last a second, so its verdicts stay until the next action. */
-  #lastVerdicts = [];
   /** @type {Set<string>} */
   #announced = new Set();
 
@@ -42,11 +42,11 @@ class PlanningScreen {
       click: (node) => this.#click(node),
       move: (node) => this.#move(node),
     });
+    this.#panel = new Panel(root, this.#setup, run.view.may_skip);
     part(root, "board").append(this.#board.element);
     onKeys(MOVE_KEYS, (key) => this.#steer(key.replace("arrow", "")), signal);
-    const next = part(root, "next");
-    next.addEventListener("click", () => this.#goOn(false));
-    pressWithSpace(next, signal);
+    onSpace(() => (this.#trial.phase === "ready" ? this.#click(START) : this.#goOn(false)), signal);
+    part(root, "next").addEventListener("click", () => this.#goOn(false));
     part(root, "skip").addEventListener("click", () => this.#goOn(true));
     signal.addEventListener("abort", () => clearTimeout(this.#timer));
   }
@@ -83,7 +83,9 @@ class PlanningScreen {
   /** @param {number} node */
   #move(node) {
     const { phase, pause, moves } = this.#trial;
-    if (phase === "playing" && !pause && moves.includes(node)) this.#act({ kind: "move", node });
+    if (phase !== "playing" || pause || !moves.includes(node)) return;
+    this.#board.focusSurface();
+    this.#act({ kind: "move", node });
   }
 
   /** @param {string} direction */
@@ -97,13 +99,13 @@ class PlanningScreen {
     const { phase, pause } = this.#stored;
     if (this.#run.pending.length || !(pause || phase === "done")) return;
     if (skip) this.#run.act({ kind: pause ? "resume" : "next", skip_wait: true });
-    else if (pause) this.#run.act({ kind: "resume" });
-    else if (!this.#waits.minimumMs) this.#act({ kind: "next" });
+    else if (!this.#waits[pause ? "pauseMs" : "minimumMs"])
+      this.#run.act({ kind: pause ? "resume" : "next" });
   }
 
   /** @param {import("../protocol.js").RunEvent} event */
   #act(event) {
-    this.#lastVerdicts = [];
+    this.#panel.forgetVerdicts();
     this.#run.act(event);
   }
 
@@ -111,12 +113,13 @@ class PlanningScreen {
     const trial = this.#trial;
     // Under a delay rule, only the server knows whether a move goes ahead at once.
     const path = this.#setup.delay_rule ? this.#stored.path : trial.path;
+    const held = trial.pause?.held;
     const active = trial.phase === "playing" && !trial.pause;
     this.#board.show({
       known: trial.known,
       path,
       moves: active && path.length === trial.path.length ? trial.moves : [],
-      pending: [...trial.clicks, ...(this.#setup.moves_reveal ? path : [])],
+      pending: [...trial.clicks, ...(this.#setup.moves_reveal ? path : []), ...(held ? [held.node] : [])],
       highlighted: bestNodes(trial.pause),
       ready: trial.phase === "ready",
       mayClick: active && trial.may_click,
@@ -129,48 +132,9 @@ class PlanningScreen {
   #tick() {
     const trial = this.#trial;
     const { pauseMs, minimumMs } = this.#waits;
-    const { board, delay_rule: rule } = this.#setup;
-    const { pause, praise, score } = trial;
-    const phase = pause ? "paused" : trial.phase;
-    const verdicts = pause ? verdictWords(rule, pause) : this.#lastVerdicts;
-    if (pause && rule === "shaping") this.#lastVerdicts = trial.moves.length ? verdicts : [];
-    const playing = phase === "playing";
-    const done = phase === "done";
-    showWhen(this.#root, [
-      phase,
-      ...verdicts,
-      !pause && verdicts.length > 0 && "review",
-      /^\d/.test(board.nodes[trial.path.at(-1) ?? START].directions[0]) ? "numbers" : "arrows",
-      pause && (verdicts.length ? "penalty" : "wait"),
-      playing && !verdicts.length && (trial.may_click ? "planning" : "moving"),
-      playing && trial.may_click && !this.#setup.clicks_between_moves && "clicks-first",
-      done && (typeof score === "number" ? "scored" : "withheld"),
-      done && (minimumMs ? "too-fast" : "free"),
-      trial.phase !== "ready" && minimumMs > 0 && "minimum",
-      this.#run.view.may_skip && (pause || (done && minimumMs > 0)) && "skippable",
-      praise && !pause && !this.#run.pending.length && praiseWord(rule, trial.path),
-    ]);
-    const start = board.nodes[START];
-    fill(this.#root, {
-      round: trial.round,
-      rounds: this.#setup.trials,
-      fee: formatAmount(this.#setup.click_cost, board.unit),
-      fees: formatAmount(trial.fees, board.unit),
-      score: typeof score === "number" ? formatAmount(score, board.unit) : "",
-      minimum: Math.ceil(minimumMs / 1000),
-      pause: Math.ceil(pauseMs / 1000),
-      delay: pause?.seconds ?? "",
-      directions: bestNodes(pause)
-        .map((node) => start.directions[start.children.indexOf(node)])
-        .join(" or "),
-    });
-    part(this.#root, "score").className = `amount ${signClass(score ?? 0)}`;
-    part(this.#root, "dial").style.setProperty(
-      "--left",
-      String(pause ? Math.ceil(pauseMs / 1000) / pause.seconds : 1),
-    );
-    part(this.#root, "next").setAttribute("aria-disabled", String(minimumMs > 0));
-    this.#enter(phase, trial.round);
+    const { pause } = trial;
+    this.#panel.show(trial, { pauseMs, minimumMs });
+    this.#enter(pause ? "paused" : trial.phase);
 
     clearTimeout(this.#timer);
     const leftMs = pause ? pauseMs : minimumMs;
@@ -181,11 +145,10 @@ class PlanningScreen {
   /**
    * Puts the keyboard where the next thing to do is.
    * @param {string} phase
-   * @param {number} round
    */
-  #enter(phase, round) {
+  #enter(phase) {
     if (phase === this.#root.dataset.phase) return;
-    Object.assign(this.#root.dataset, { phase, round });
+    this.#root.dataset.phase = phase;
     if (phase === "ready") this.#board.focusStart();
     if (phase === "done") part(this.#root, "next").focus({ preventScroll: true });
   }

@@ -1,5 +1,5 @@
 import { fill, part, showWhen } from "../dom.js";
-import { onKeys, pressWithSpace } from "../keys.js";
+import { onKeys, onSpace } from "../keys.js";
 
 /**
  * @typedef {object} StroopSetup
@@ -17,7 +17,6 @@ export function stroop(root, run, signal) {
   const { keys, items, feedback_ms: feedbackMs } = /** @type {StroopSetup} */ (run.view.setup);
   const inks = new Map(Object.entries(keys).map(([key, ink]) => [key.toLowerCase(), ink]));
   const word = part(root, "word");
-  const begin = part(root, "begin");
   /** @type {{index: number, onsetMs: number} | null} The word that awaits an answer. */
   let shown = null;
   let timer = 0;
@@ -67,12 +66,14 @@ export function stroop(root, run, signal) {
     },
     signal,
   );
-  begin.addEventListener("click", () => {
+  function begin() {
+    if (root.dataset.phase !== "intro") return;
     if (!run.view.data.started) run.act({ kind: "start" });
     enter("fixation");
     timer = setTimeout(present, FIXATION_MS);
-  });
-  pressWithSpace(begin, signal);
+  }
+  part(root, "begin").addEventListener("click", begin);
+  onSpace(begin, signal);
   signal.addEventListener("abort", () => clearTimeout(timer));
   // After a reload, too, the words wait until fingers are back on the keys.
   enter("intro");

@@ -11,6 +11,7 @@ import { START } from "../../board/board.js";
  * @property {number} click_cost
  * @property {boolean} practice
  * @property {number} trials
+ * @property {number} min_seconds
  * @property {boolean} moves_reveal
  * @property {boolean} clicks_between_moves
  * @property {string | null} delay_rule
@@ -61,6 +62,7 @@ export function foresee(stored, pending, { board, clicks_between_moves: clicksBe
   const trial = { ...stored };
   for (const { kind, node = START } of stored.pause ? [] : pending) {
     const { children } = board.nodes[node];
+    trial.praise = null;
     if (kind === "start") Object.assign(trial, { phase: "playing", may_click: true, moves: children });
     if (kind === "click") trial.clicks = [...trial.clicks, node];
     if (kind === "move") {

@@ -1,0 +1,81 @@
+"""Real browsers. Import the fixtures that a folder's tests need into its conftest.py."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+SMALLEST_WINDOW = {"width": 1024, "height": 600}
+# Long enough for a busy machine. Only a failing test ever waits this long.
+PATIENCE_MS = 60_000
+
+_AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+_CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+def installed(*names):
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    pytest.skip(f"{names[0]} is not on the PATH")
+
+
+# Playwright holds the thread's event loop while it runs, so it must not outlive the tests that use it.
+@pytest.fixture(scope="module")
+def playwright():
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def chromium(playwright):
+    path = installed("chromium", "chromium-browser", "google-chrome")
+    browser = playwright.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS)
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Opens a page in a fresh profile, with `new_context`'s options. Any console error fails the test."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        context = chromium.new_context(**{"viewport": SMALLEST_WINDOW, "reduced_motion": "reduce", **options})
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("page", lambda page: collect_errors(page, errors))
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+def collect_errors(page, errors):
+    """Tests make requests fail on purpose, so only a static file that fails counts as an error."""
+
+    def on_console(message):
+        failed_request = message.text.startswith("Failed to load resource")
+        if message.type == "error" and (not failed_request or "/static/" in message.location["url"]):
+            errors.append(f"{message.text} ({message.location['url']})")
+
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: errors.append(error.stack or error.message))
+
+
+def axe_violations(page):
+    """What axe-core finds wrong with the page as it stands, one line each."""
+    if not _AXE.is_file():
+        pytest.skip("axe-core is missing: run npm install")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(_AXE.read_text(encoding="utf-8"))
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((results) => results.violations)")
+    return [f"{rule['id']}: {node['html'][:150]}" for rule in found for node in rule["nodes"]]
