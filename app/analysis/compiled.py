@@ -1,0 +1,26 @@
+"""How the modelling code is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NumPy's error model leaves out the zero test before each division, which would stop loops being vectorised.
+OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk."""
+    return cast(Function, njit(cache=True, nogil=True, **OPTIONS)(function))
+
+
+def compiled_helper(function: Function) -> Function:
+    """For a function that only compiled code calls and that makes no array, so it counts no references."""
+    return cast(Function, njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function))

@@ -1,0 +1,106 @@
+"""One player's features, trial after trial."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from app.analysis.compiled import Floats, Integers
+from app.analysis.features.catalogue import FEATURE_NAMES
+from app.analysis.features.definitions import describe_decisions
+from app.analysis.features.scales import feature_ranges
+from app.analysis.features.survey import NODE
+from app.task.environment import Environment
+from app.task.tree import START, Tree
+
+STOP = START
+"""The action of clicking no more."""
+
+BEST_SUM = FEATURE_NAMES.index("max_expected_return")
+
+
+class Board:
+    """An environment as the compiled code reads it."""
+
+    def __init__(self, environment: Environment) -> None:
+        tree, priors = environment.tree, environment.priors
+        parents = [parent or START for parent in tree.parents]
+        fields = (parents, tree.depths, map(len, tree.children), tree.depth_first, environment.means)
+        self.nodes = np.array(list(zip(*fields, [prior.sd for prior in priors], strict=True)), dtype=NODE)
+        self.highest = float(max(prior.high for prior in priors[1:]))
+        self.low, high = feature_ranges(environment)
+        self.scale = np.divide(1, high - self.low, out=np.zeros_like(high), where=high != self.low)
+
+
+board_of = lru_cache(maxsize=64)(Board)
+
+
+@dataclass(frozen=True)
+class TrialFeatures:
+    """A row for each action of each decision: stop first, then the hidden nodes in order."""
+
+    board: Board
+    raw: Floats
+    actions: Integers
+    clicks: Integers
+    pseudo_rewards: Floats
+    """By decision, how much better a plan its click brought to light."""
+
+    @property
+    def normalised(self) -> Floats:
+        return (self.raw - self.board.low) * self.board.scale
+
+    @property
+    def best_expected_sum(self) -> float:
+        """What the best path is expected to be worth at the last decision."""
+        return float(self.raw[-1, BEST_SUM])
+
+
+class History:
+    """What a player has clicked and seen on earlier trials. Each tree has a history of its own."""
+
+    def __init__(self) -> None:
+        self._by_tree: dict[Tree, tuple[Floats, Floats]] = {}
+        self._environment: Environment | None = None
+
+    def add_trial(
+        self, environment: Environment, clicks: Sequence[int], values: Sequence[float | None]
+    ) -> TrialFeatures:
+        """The features of a whole trial, which then joins the history. `values` is by node."""
+        self._turn_to(environment)
+        return self._describe(clicks, values, 0, self._click_counts, self._levels)
+
+    def next_decision(
+        self, environment: Environment, clicks: Sequence[int], values: Sequence[float | None]
+    ) -> TrialFeatures:
+        """The features of the one decision that follows `clicks` in a trial under way."""
+        self._turn_to(environment)
+        return self._describe(clicks, values, len(clicks), self._click_counts.copy(), self._levels.copy())
+
+    def _turn_to(self, environment: Environment) -> None:
+        # Hashing an environment costs more than a decision's features do.
+        if environment is not self._environment:
+            tree = environment.tree
+            self._environment, self._board = environment, board_of(environment)
+            blank = np.zeros(len(tree)), np.zeros((max(tree.depths) + 1, 3))
+            self._click_counts, self._levels = self._by_tree.setdefault(tree, blank)
+
+    def _describe(
+        self,
+        clicks: Sequence[int],
+        values: Sequence[float | None],
+        first: int,
+        counts: Floats,
+        levels: Floats,
+    ) -> TrialFeatures:
+        board = self._board
+        # Compiled code checks no index.
+        if len(set(clicks)) < len(clicks) or not all(START < node < len(board.nodes) for node in clicks):
+            raise ValueError(f"The clicks {list(clicks)} are not distinct nodes of this tree.")
+        clicked = np.array(clicks, dtype=np.int64)
+        seen = np.array([values[node] for node in clicks], dtype=float)
+        raw, actions, pseudo_rewards = describe_decisions(
+            board.nodes, board.highest, clicked, seen, first, counts, levels
+        )
+        return TrialFeatures(board, raw, actions, clicked, pseudo_rewards)

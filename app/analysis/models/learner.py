@@ -1,0 +1,55 @@
+"""A learning model as a player."""
+
+from random import Random
+
+import numpy as np
+
+from app.analysis.compiled import Floats
+from app.analysis.features import STOP, History
+from app.analysis.models.decisions import ACTIVE, N_ACTIVE, pack_trial
+from app.analysis.models.likelihood import learn_from_trial
+from app.analysis.models.rules import Outcomes, Rule, reward_table
+from app.task.strategy import Situation, Strategy
+from app.task.tree import START
+
+
+class Learner(Strategy):
+    """It makes all its clicks before its first move, and learns by the very code that scores data."""
+
+    def __init__(self, rule: Rule, parameters: Floats, adam: bool) -> None:
+        self._rule, self._parameters, self._adam = rule, parameters, adam
+        self._history = History()
+        self._moments = np.zeros((2, N_ACTIVE))
+        self._steps = 0
+
+    def policy(self, situation: Situation) -> dict[int, float]:
+        """The probability of each click, and under 0 that of stopping."""
+        features = self._history.next_decision(situation.environment, situation.clicks, situation.belief)
+        logits = features.raw[:, ACTIVE] @ (self._parameters[:N_ACTIVE] * features.board.scale[ACTIVE])
+        odds = np.exp(logits - logits.max())
+        return dict(zip(features.actions.tolist(), (odds / odds.sum()).tolist(), strict=True))
+
+    def choose_click(self, situation: Situation, rng: Random) -> int | None:
+        if situation.position != START:
+            return None
+        policy = self.policy(situation)
+        [action] = rng.choices(list(policy), list(policy.values()))
+        return None if action == STOP else action
+
+    def learn(self, situation: Situation, score: float | None) -> None:
+        features = self._history.add_trial(situation.environment, situation.clicks, situation.belief)
+        if score is None and self._rule.without_feedback is None:
+            return
+        decisions, fees = pack_trial(features), situation.click_cost * len(situation.clicks)
+        outcome = (
+            (score or 0) + fees,
+            features.best_expected_sum,
+            situation.click_cost,
+            fees,
+            score is not None,
+        )
+        earned, expected, click_cost, paid, shown = np.array(outcome, dtype=float)[:, None]
+        outcomes = Outcomes(earned, expected, click_cost, paid, shown, features.pseudo_rewards)
+        rewards = reward_table(self._rule, outcomes, decisions.first_decision)
+        learn_from_trial(decisions, rewards, self._parameters, self._adam, self._moments, self._steps)
+        self._steps += 1

@@ -1,0 +1,98 @@
+"""What each model takes as its reward."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.analysis.compiled import Floats, Integers
+
+
+class Outcomes(NamedTuple):
+    """How trials ended. All but the last are by trial."""
+
+    earned: Floats
+    """The score plus the fees."""
+    expected: Floats
+    """The best expected path sum on stopping: the player's own evaluation."""
+    click_cost: Floats
+    fees: Floats
+    feedback_shown: Floats
+    pseudo_rewards: Floats
+    """By decision."""
+
+
+FinalReward = Callable[[Outcomes, float], Floats]
+"""The reward for stopping, by trial, given the feedback weight. It must be linear in that weight."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    family: str
+    with_feedback: FinalReward
+    without_feedback: FinalReward | None
+    """None: nothing is learnt from such a trial."""
+    charges_clicks: bool = True
+    weighs_feedback: bool = False
+
+
+def _earned(outcomes: Outcomes, _: float) -> Floats:
+    return outcomes.earned
+
+
+def _expected(outcomes: Outcomes, _: float) -> Floats:
+    return outcomes.expected
+
+
+def _score(outcomes: Outcomes, _: float) -> Floats:
+    return outcomes.earned - outcomes.fees
+
+
+def _nothing(outcomes: Outcomes, _: float) -> Floats:
+    return np.zeros_like(outcomes.expected)
+
+
+def _mixture(outcomes: Outcomes, weight: float) -> Floats:
+    return weight * outcomes.earned + _own_part(outcomes, weight)
+
+
+def _own_part(outcomes: Outcomes, weight: float) -> Floats:
+    return (1 - weight) * outcomes.expected
+
+
+RULES = {
+    rule.name: rule
+    for rule in (
+        Rule("vanilla-skip", "vanilla", _earned, None),
+        Rule("vanilla-zero", "vanilla", _earned, _nothing),
+        Rule("vanilla-lumped", "vanilla", _score, None, charges_clicks=False),
+        Rule("self", "self", _expected, _expected),
+        Rule("combination-zero", "combination", _mixture, _own_part, weighs_feedback=True),
+        Rule("combination", "combination", _mixture, _expected, weighs_feedback=True),
+        Rule("env", "env", _earned, _expected),
+    )
+}
+
+# The rows of a reward table. A decision earns FIXED + pseudo_reward_weight PSEUDO + feedback_weight WEIGHED,
+# and its trial ends in a learning step if LEARNS is 1.
+FIXED, PSEUDO, WEIGHED, LEARNS = range(4)
+
+
+def reward_table(rule: Rule, outcomes: Outcomes, first_decision: Integers) -> Floats:
+    """All that sets one rule apart from another, with a column for each decision."""
+    shown, lengths, stops = outcomes.feedback_shown > 0, np.diff(first_decision), first_decision[1:] - 1
+    without_feedback = rule.without_feedback or _nothing
+    at_zero, at_one = (
+        np.where(shown, rule.with_feedback(outcomes, weight), without_feedback(outcomes, weight))
+        for weight in (0.0, 1.0)
+    )
+    table = np.zeros((4, first_decision[-1]))
+    if rule.charges_clicks:
+        table[FIXED] = np.repeat(-outcomes.click_cost, lengths)
+    table[FIXED, stops] = at_zero
+    table[PSEUDO] = outcomes.pseudo_rewards
+    table[WEIGHED, stops] = at_one - at_zero
+    table[LEARNS] = np.repeat(shown | (rule.without_feedback is not None), lengths)
+    return table
