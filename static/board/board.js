@@ -8,7 +8,9 @@
  */
 
 import { formatAmount, signClass } from "./amounts.js";
-import { arrowPlace, bearing, frameAround, NODE_RADIUS, spread } from "./geometry.js";
+import { clearance, crowding, distance, frameAround, NODE_RADIUS, spread } from "./geometry.js";
+import { Loupe } from "./loupe.js";
+import { drawArrow, drawNode, write } from "./pieces.js";
 import { at, svg } from "./svg.js";
 import { THEMES } from "./themes.js";
 import { Traveller } from "./traveller.js";
@@ -36,13 +38,15 @@ import { Traveller } from "./traveller.js";
 /** @typedef {{click: (node: number) => void, move: (node: number) => void}} Controls */
 
 export const START = 0;
-/** A frame wider than this makes values too small to read in the smallest window. */
-const CROWDED_FRAME = 800;
+const LOUPE_FROM_CROWDING = 1.5;
 
 export class Board {
   #spec;
   #controls;
   #traveller;
+  #crowding;
+  #startScale;
+  #loupe;
   /** @type {SVGElement[]} */
   #nodes = [];
   /** @type {SVGElement[]} By the node that each leads to. */
@@ -60,9 +64,12 @@ export class Board {
     const theme = THEMES[spec.theme];
     this.#spec = spec;
     this.#controls = controls;
-    this.#traveller = new Traveller(theme);
     this.points = spread(spec.nodes);
     const frame = frameAround(this.points);
+    this.#crowding = crowding(frame);
+    this.#startScale = this.#enlargement(clearance(this.points[START], this.points) / 200);
+    this.#loupe = this.#crowding > LOUPE_FROM_CROWDING ? new Loupe(frame, this.#crowding * 1.15) : null;
+    this.#traveller = new Traveller(theme);
     const [edges, nodes] = [svg("g", { class: "edges" }), svg("g")];
     this.#grow(START, [], edges, nodes);
     const viewBox = `${at(frame)} ${frame.width} ${frame.height}`;
@@ -84,9 +91,8 @@ export class Board {
     this.element = document.createElement("div");
     this.element.className = `board ${spec.theme}`;
     this.element.append(scenery, this.surface);
-    const crowding = Math.max(frame.width, frame.height) / CROWDED_FRAME;
-    this.element.classList.toggle("crowded", crowding > 1);
-    this.element.style.setProperty("--crowding", String(Math.max(1, crowding)));
+    this.element.style.setProperty("--crowding", String(this.#crowding));
+    if (this.#loupe) this.surface.append(this.#loupe.element);
     this.show({});
   }
 
@@ -101,7 +107,9 @@ export class Board {
     this.#traveller.follow(
       [START, ...path].map((node) => this.points[node]),
       position !== START && position in known,
+      position === START ? this.#startScale : Math.max(1, this.#crowding / 2),
     );
+    this.#loupe?.refresh();
     if (moves.join() !== this.#arrowTargets) {
       this.#arrowTargets = moves.join();
       this.#arrows.replaceChildren(...moves.map((node) => this.#arrow(position, node)));
@@ -134,18 +142,9 @@ export class Board {
    * @param {SVGElement} nodes
    */
   #grow(node, way, edges, nodes) {
-    const face = svg(
-      "g",
-      { class: "face" },
-      svg("circle", { class: "ring", r: NODE_RADIUS + 6 }),
-      svg("circle", { class: "disc", r: NODE_RADIUS }),
-      svg("text", { y: "0.35em" }),
-    );
-    this.#nodes[node] = svg(
-      "g",
-      { "data-node": node, transform: `translate(${at(this.points[node])})` },
-      face,
-    );
+    this.#nodes[node] = drawNode(this.points[node], node === START ? this.#startScale : 1);
+    this.#nodes[node].dataset.node = String(node);
+    this.#loupe?.watch(this.#nodes[node], this.points[node]);
     this.#ways[node] = way.join(", ");
     this.#operate(this.#nodes[node], () => this.#controls?.click(node));
     nodes.append(this.#nodes[node]);
@@ -196,28 +195,23 @@ export class Board {
   #arrow(from, to) {
     const { children, directions } = this.#spec.nodes[from];
     const direction = directions[children.indexOf(to)];
-    const degrees = (bearing(this.points[from], this.points[to]) * 180) / Math.PI;
-    const sign = /^\d/.test(direction)
-      ? svg("text", { dy: "0.35em" }, direction)
-      : svg("path", { d: "M-7 0H7M1 -7L8 0L1 7", transform: `rotate(${degrees})` });
-    const arrow = svg(
-      "g",
-      {
-        class: "arrow",
-        "data-move": to,
-        transform: `translate(${at(arrowPlace(this.points[from], this.points[to]))})`,
-      },
-      svg(
-        "g",
-        { class: "face" },
-        svg("circle", { class: "ring", r: 19 }),
-        svg("circle", { class: "disc", r: 15 }),
-        sign,
-      ),
-    );
+    const ends = children.map((child) => this.points[child]);
+    const gap = clearance(this.points[to], ends) / 2;
+    const length = distance(this.points[from], this.points[to]) - 2 * NODE_RADIUS;
+    const scale = this.#enlargement(Math.min(gap, length) / 40);
+    const arrow = drawArrow(this.points[from], this.points[to], direction, scale);
+    arrow.dataset.move = String(to);
     if (this.#controls) arrow.setAttribute("aria-label", `Move ${direction}`);
     this.#operate(arrow, () => this.#controls?.move(to));
     return arrow;
+  }
+
+  /**
+   * A crowded board enlarges its start and its arrows, as far as there is room.
+   * @param {number} room How many times its own size a piece could be.
+   */
+  #enlargement(room) {
+    return Math.max(1, Math.min(this.#crowding, room));
   }
 
   /**
@@ -236,17 +230,6 @@ export class Board {
       if (!event.repeat) act();
     });
   }
-}
-
-/**
- * Fits text into a node, with the digits as large as they can be.
- * @param {SVGElement} label
- * @param {string} text
- */
-function write(label, text) {
-  const [, prefix = "", digits = text] = text.match(/^(\D*)(\d.*)$/) ?? [];
-  label.replaceChildren(svg("tspan", {}, prefix), digits);
-  label.setAttribute("font-size", String(Math.min(26, 91 / (digits.length + 0.75 * prefix.length))));
 }
 
 /**

@@ -64,10 +64,26 @@ export function frameAround(points) {
 }
 
 /**
- * Where a move's arrow sits: near the child, where siblings' edges have parted.
- * @param {Point} parent
- * @param {Point} child
+ * How many times too small a board's parts are to be read in the smallest window; at least 1.
+ * @param {Frame} frame
  */
-export function arrowPlace(parent, child) {
-  return towards(child, bearing(child, parent), Math.min(distance(parent, child) / 2, 0.6 * SPACING));
+export function crowding({ width, height }) {
+  return Math.max(1, width / 1000, height / 800);
+}
+
+/**
+ * @param {Point} a
+ * @param {Point} b
+ */
+export function midway(a, b) {
+  return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
+}
+
+/**
+ * The distance from a point to the nearest of some others.
+ * @param {Point} point
+ * @param {Point[]} others
+ */
+export function clearance(point, others) {
+  return Math.min(...others.filter((other) => other !== point).map((other) => distance(point, other)));
 }

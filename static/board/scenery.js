@@ -47,61 +47,90 @@ export function drawWeb(points, frame) {
     web.append(svg("path", { d: `M${at(knots[0])}${threads.join("")}`, opacity: 0.36 - ring * 0.024 }));
     for (const [spoke, { x, y }] of knots.entries()) {
       if (wobble(ring * 17 + spoke * 5) > 0.88)
-        web.append(svg("circle", { class: "dew", cx: x, cy: y, r: reach / 150 }));
+        web.append(svg("circle", { class: "dew", cx: x, cy: y, r: frame.height / 200 }));
     }
   }
   return web;
 }
 
+/** Each island's centre and radius, on a chart that runs from -260 to 260 both ways. */
+const ISLANDS = [
+  { x: -185, y: -150, radius: 128 },
+  { x: 195, y: 70, radius: 118 },
+  { x: -95, y: 175, radius: 88 },
+  { x: 105, y: -190, radius: 66 },
+  { x: 10, y: 0, radius: 52 },
+  { x: -290, y: 130, radius: 44 },
+  { x: 300, y: -130, radius: 26 },
+  { x: 430, y: -40, radius: 60 },
+  { x: -450, y: -20, radius: 52 },
+];
+const CHART_SIZE = 524;
+const COMPASS = { x: 222, y: -212 };
+
 /**
- * A smooth, uneven outline around a point.
- * @param {Point} centre
- * @param {number} radius
+ * A coast with large bays and small coves.
+ * @param {Point & {radius: number}} island
  * @param {number} seed
  */
-function coast(centre, radius, seed) {
-  const capes = Array.from({ length: 9 }, (_, cape) =>
-    towards(centre, (cape / 9 + wobble(seed)) * TURN, radius + 17 * wobble(seed * 9 + cape)),
-  );
-  const bays = capes.map((cape, index) => {
-    const next = capes[(index + 1) % capes.length];
-    return { x: (cape.x + next.x) / 2, y: (cape.y + next.y) / 2 };
+function coast(island, seed) {
+  const points = Array.from({ length: 96 }, (_, step) => {
+    const angle = (step * TURN) / 96;
+    const swells = [2, 3, 5, 8, 13].map(
+      (n) => (Math.sin(n * angle + TURN * wobble(seed * 7 + n)) * 0.3) / (n + 1),
+    );
+    return at(towards(island, angle, island.radius * swells.reduce((sum, swell) => sum + swell, 1)));
   });
-  return `M${at(bays[bays.length - 1])}${capes.map((cape, index) => `Q${at(cape)} ${at(bays[index])}`).join("")}Z`;
+  return `M${points.join("L")}Z`;
 }
 
 /**
- * A sea chart with an island under each node.
+ * A chart of islands, with hills and waves wherever no node is in the way.
  * @param {Point[]} points
  * @param {Frame} frame
  */
 export function drawMap(points, frame) {
-  const size = Math.max(frame.width, frame.height);
+  const scale = Math.max(frame.width / 1.25, frame.height) / CHART_SIZE;
   const centre = { x: frame.x + frame.width / 2, y: frame.y + frame.height / 2 };
-  const cell = size / 5.24;
-  const lines = [];
-  const waves = [];
-  for (let row = -6.5; row < 7; row++) {
-    lines.push(`M${at({ x: centre.x - 2 * size, y: centre.y + row * cell })}h${4 * size}`);
-    lines.push(`M${at({ x: centre.x + row * cell, y: centre.y - 2 * size })}v${4 * size}`);
-    for (let column = -6; column < 7; column++) {
-      const seed = row * 13 + column * 7;
-      const place = {
-        x: centre.x + (column + wobble(seed) / 2 - 0.4) * cell,
-        y: centre.y + (row + 0.3 + wobble(seed + 3) / 2) * cell,
-      };
-      if (points.every((point) => distance(point, place) > 72))
-        waves.push(`M${at(place)}q5 -6 10 0q5 6 10 0q5 -6 10 0`);
-    }
+  /** @param {Point} place */
+  const isFree = ({ x, y }) =>
+    points.every(
+      (point) =>
+        distance(point, { x: centre.x + x * scale, y: centre.y + y * scale }) > NODE_RADIUS + 24 * scale,
+    );
+  let [lines, waves, hills] = ["", "", ""];
+  for (let line = -650; line <= 650; line += 100) lines += `M${line} -900V900M-900 ${line}H900`;
+  for (let cell = 0; cell < 24 * 14; cell++) {
+    const place = {
+      x: ((cell % 24) - 12 + wobble(cell) / 2) * 46,
+      y: (Math.floor(cell / 24) - 7 + wobble(cell + 0.5) / 2) * 46,
+    };
+    if (!isFree(place) || distance(place, COMPASS) < 55) continue;
+    const offshore = Math.min(...ISLANDS.map((island) => distance(place, island) / (island.radius + 12)));
+    if (offshore < 0.7) hills += `M${at(place)}m-15 6l9 -15l7 11l5 -7l8 11`;
+    else if (offshore > 1.25 && wobble(cell * 3) > 0.6)
+      waves += `M${at(place)}m-12 0q4 -5 8 0q4 5 8 0q4 -5 8 0`;
   }
-  /** @param {number} radius */
-  const islands = (radius) => points.map((point, node) => coast(point, radius, node + 1)).join("");
-  return svg(
+  const land = ISLANDS.map(coast).join("");
+  const chart = svg(
     "g",
-    {},
-    svg("path", { class: "graticule", d: lines.join("") }),
-    svg("path", { class: "waves", d: waves.join("") }),
-    svg("path", { class: "shallows", d: islands(NODE_RADIUS + 15) }),
-    svg("path", { class: "land", d: islands(NODE_RADIUS + 3) }),
+    { transform: `translate(${at(centre)}) scale(${scale})` },
+    svg("path", { class: "shallows", d: land }),
+    svg("path", { class: "land", d: land }),
+    svg("path", { class: "graticule", d: lines }),
+    svg("path", { class: "waves", d: waves }),
+    svg("path", { class: "hills", d: hills }),
   );
+  if (isFree(COMPASS)) {
+    const needle = svg("path", { d: "M0 -30L6 -6L30 0L6 6L0 30L-6 6L-30 0L-6 -6Z" });
+    chart.append(
+      svg(
+        "g",
+        { class: "compass", transform: `translate(${at(COMPASS)})` },
+        svg("circle", { r: 19 }),
+        needle,
+      ),
+    );
+  }
+  return chart;
 }

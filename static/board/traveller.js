@@ -21,8 +21,9 @@ export class Traveller {
   /**
    * @param {Point[]} route From the start to where it is now.
    * @param {boolean} aside Whether to perch on the node's rim, so that its value can be read.
+   * @param {number} size
    */
-  follow(route, aside) {
+  follow(route, aside, size) {
     const moves = route.length - 1;
     const here = route[moves];
     // Going back is a new trial, not a move, so it does not glide.
@@ -33,7 +34,7 @@ export class Traveller {
       this.#degrees = heading + 360 * Math.round((this.#degrees - heading) / 360);
       this.#image.style.transform = `rotate(${this.#degrees}deg)`;
     }
-    const shift = aside ? 34 : 0;
-    this.element.style.transform = `translate(${here.x + shift}px, ${here.y - shift}px) scale(${aside ? 0.8 : 1})`;
+    const shift = aside ? 12 + 22 * size : 0;
+    this.element.style.transform = `translate(${here.x + shift}px, ${here.y - shift}px) scale(${size * (aside ? 0.88 : 1)})`;
   }
 }

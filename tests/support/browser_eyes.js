@@ -27,10 +27,12 @@ window.lookWhen = async (selector, patienceMs) => {
     pause: shown("[data-fill=pause]"),
     delay: shown("[data-fill=delay]"),
     message: stage.querySelector(".message")?.innerText ?? null,
-    known: Object.fromEntries(all(".game .revealed").map((node) => [node.dataset.node, node.textContent])),
-    clickable: all(".game .covered.inviting").map((node) => Number(node.dataset.node)),
-    walked: all(".game .node.walked").map((node) => Number(node.dataset.node)),
-    highlighted: all(".game .highlighted").map((node) => Number(node.dataset.node)),
+    known: Object.fromEntries(
+      all(".game [data-node].revealed").map((node) => [node.dataset.node, node.textContent]),
+    ),
+    clickable: all(".game [data-node].covered.inviting").map((node) => Number(node.dataset.node)),
+    walked: all(".game [data-node].walked").map((node) => Number(node.dataset.node)),
+    highlighted: all(".game [data-node].highlighted").map((node) => Number(node.dataset.node)),
     moves: Object.fromEntries(
       all(".game .arrow").map((arrow) => [arrow.dataset.move, arrow.ariaLabel.split(" ")[1]]),
     ),

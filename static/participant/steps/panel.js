@@ -69,7 +69,7 @@ export class Panel {
     if (pause) {
       const verdicts = verdictWords(rule, pause);
       if (rule === "shaping") this.#lastVerdicts = verdicts;
-      return ["paused", verdicts.length ? "penalty" : "wait", ...verdicts];
+      return ["paused", verdicts.length ? "penalty" : "wait", pause.held && "held", ...verdicts];
     }
     if (phase === "ready") this.forgetVerdicts();
     const reviewing = this.#lastVerdicts.length > 0;
