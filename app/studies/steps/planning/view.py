@@ -17,6 +17,7 @@ def screen(turn: Turn, plan: Plan) -> Screen:
         "click_cost": step.paid_click_cost,
         "practice": step.practice,
         "trials": step.trials,
+        "min_seconds": step.min_seconds,
         "moves_reveal": step.moves_reveal,
         "clicks_between_moves": step.clicks_between_moves,
         "delay_rule": step.delays.rule if step.delays else None,
