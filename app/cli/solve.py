@@ -1,0 +1,127 @@
+"""`mouselab solve`."""
+
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from app.errors import UserError
+
+if TYPE_CHECKING:
+    from app.task.environment import Environment
+
+_BRANCHING = "3,1,2"
+_VALUES = "-4,-2,2,4/-8,-4,4,8/-48,-24,24,48"
+
+
+@click.command()
+@click.argument("study", required=False)
+@click.option("--branching", help=f"The children of each node, by depth.  [default: {_BRANCHING}]")
+@click.option("--values", help=f"The equally likely values, by depth.  [default: {_VALUES}]")
+@click.option("--cost", type=float, help="The fee for a click.  [default: the study's unscaled fee, or 1]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def solve(
+    study: str | None, branching: str | None, values: str | None, cost: float | None, as_json: bool
+) -> None:
+    """Find the best way to plan: its value, mean clicks and first actions.
+
+    STUDY is a preset's name or a study file. Without it, the options describe the tree.
+    """
+    if cost is not None and not 0 <= cost < math.inf:
+        raise UserError("--cost must be a number, 0 or more.")
+    if study is None:
+        environment = _environment(branching or _BRANCHING, values or _VALUES)
+        problems: dict[tuple[Environment, float], str | None] = {
+            (environment, 1 if cost is None else cost): None
+        }
+    elif branching or values:
+        raise UserError("Give either a study, or --branching and --values.")
+    else:
+        problems = _problems_of(study, cost)
+
+    results = [_solved(environment, fee, name) for (environment, fee), name in problems.items()]
+    if as_json:
+        click.echo(json.dumps({**results[0], "others": results[1:]}, indent=2))
+    else:
+        click.echo("\n\n".join(map(_described, results)))
+
+
+def _environment(branching: str, values: str) -> "Environment":
+    from app.task.environment import Environment
+    from app.task.priors import Discrete
+    from app.task.tree import NotATree, Tree
+
+    widths = _numbers(branching, "--branching", _BRANCHING)
+    if not all(width.is_integer() for width in widths):
+        raise UserError(f"--branching takes whole numbers, such as {_BRANCHING}.")
+    try:
+        tree = Tree.from_branching([int(width) for width in widths])
+    except NotATree as cause:
+        raise UserError(f"--branching {branching}: {cause}.") from None
+    priors = [Discrete.uniform(_numbers(depth, "--values", _VALUES)) for depth in values.split("/")]
+    if len(priors) != len(widths):
+        raise UserError(
+            f"--values needs one list for each depth, with / between them: {len(widths)}, not {len(priors)}."
+        )
+    return Environment.by_depth(tree, priors)
+
+
+def _numbers(text: str, option: str, example: str) -> list[float]:
+    try:
+        numbers = [float(word) for word in text.strip("[] ").replace("−", "-").replace(",", " ").split()]
+    except ValueError:
+        numbers = []
+    if not numbers or not all(abs(number) <= 1e9 for number in numbers):
+        raise UserError(f"{option} takes numbers up to a billion, such as {example}, not {text!r}.")
+    return numbers
+
+
+def _problems_of(name: str, cost: float | None) -> dict[tuple["Environment", float], str | None]:
+    """Each environment and fee of the study's scored trials, with the environment's name."""
+    from app.studies.loading import load_study
+
+    study = load_study(name)
+    if not study.scored_steps:
+        raise UserError(f"{name} has no scored trials to solve.")
+    return {
+        (
+            study.boards[step.environment].environment,
+            step.click_cost if cost is None else cost,
+        ): step.environment
+        for step in study.scored_steps
+    }
+
+
+def _solved(environment: "Environment", click_cost: float, name: str | None) -> dict[str, Any]:
+    from rich.console import Console
+
+    from app.task import solver
+    from app.task.tree import START
+
+    if obstacle := solver.solver_obstacle(environment):
+        raise UserError(f"Cannot solve {name or 'this'}: {obstacle}.")
+    with Console(stderr=True).status("Solving"):
+        solution = solver.solve(environment, click_cost)
+    return {
+        "environment": name,
+        "click_cost": click_cost,
+        "value": solution.start_value,
+        "mean_clicks": solution.mean_clicks,
+        "first_actions": ["stop" if action == START else action for action in solution.first_actions],
+        "states": solution.n_states,
+    }
+
+
+def _described(result: dict[str, Any]) -> str:
+    clicks = ", ".join(str(action) for action in result["first_actions"] if action != "stop")
+    actions = ["move at once" * ("stop" in result["first_actions"]), clicks and f"click one of {clicks}"]
+    lines = {
+        "Environment": result["environment"],
+        "Fee": f"{result['click_cost']:g}",
+        "Value": f"{result['value']:.6f}",
+        "Mean clicks": f"{result['mean_clicks']:.3f}",
+        "First action": ", or ".join(filter(None, actions)),
+        "States": f"{result['states']:,}",
+    }
+    return "\n".join(f"{label:<14}{text}" for label, text in lines.items() if text)
