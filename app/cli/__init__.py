@@ -9,8 +9,17 @@ from app.errors import UserError
 
 # Each command's module is imported only when it is asked for, so `serve` never loads the modelling stack.
 COMMAND_MODULES = {
+    "import": "analyze",
+    "analyze": "analyze",
     "serve": "serve",
     "study": "study",
+    "user": "accounts",
+    "token": "accounts",
+    "export": "export",
+    "simulate": "simulate",
+    "backup": "backup",
+    "restore": "backup",
+    "solve": "solve",
 }
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
+from threading import Lock
 
 from app.task.solver import solve
 from app.task.strategies.searches import Search
@@ -11,6 +12,7 @@ from app.task.strategy import Situation, Strategy
 from app.task.tree import START
 
 _solve_once = lru_cache(maxsize=4)(solve)
+_solving = Lock()  # Simulated participants start together, and one solve serves them all.
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Optimal(Strategy):
     def choose_click(self, situation: Situation, rng: Random) -> int | None:
         if situation.position != START:
             return None
-        best = _solve_once(situation.environment, situation.unscaled_click_cost).best_actions(
-            situation.belief
-        )
+        with _solving:
+            solution = _solve_once(situation.environment, situation.unscaled_click_cost)
+        best = solution.best_actions(situation.belief)
         return None if START in best else rng.choice(best)

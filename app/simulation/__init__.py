@@ -1,0 +1,1 @@
+"""Simulated participants, who know a study only through the participant's API."""

@@ -1,0 +1,65 @@
+"""The default way to plan: begin with a poor strategy, slip now and then, and come upon better ones."""
+
+from functools import lru_cache
+from random import Random
+from threading import Lock
+
+from app.task.environment import Environment
+from app.task.strategies import STRATEGIES
+from app.task.strategy import Situation, Strategy, play
+from app.task.trial import Rules, Trial
+
+REPERTOIRE = (
+    "no-planning",
+    "near-sighted",
+    "all-but-final",
+    "one-path",
+    "random-few",
+    "near-then-final",
+    "breadth-first-exhaustive",
+    "depth-first-exhaustive",
+    "best-first-satisficing",
+    "final-outcomes-sampled",
+    "final-outcomes-exhaustive",
+    "final-outcomes-until-maximum",
+)
+_NODES_TO_RANK_ON = 600
+_WEIGHT_OF_A_WITHHELD_SCORE = 0.4
+
+_ranking = Lock()  # Bots start together, and one ranking serves them all.
+
+
+@lru_cache(maxsize=16)
+def _worst_first(environment: Environment, click_cost: float) -> list[Strategy]:
+    rng = Random(0)
+    problems = [environment.draw_rewards(rng) for _ in range(_NODES_TO_RANK_ON // len(environment.tree))]
+
+    def merit(strategy: Strategy) -> float:
+        trials = (play(strategy, Trial(environment, Rules(click_cost), rewards), rng) for rewards in problems)
+        return sum(environment.expected_score(trial.rewards, trial.clicks, click_cost) for trial in trials)
+
+    return sorted((STRATEGIES[name].make() for name in REPERTOIRE), key=merit)
+
+
+class Learner(Strategy):
+    def __init__(self, rng: Random) -> None:
+        self._rng = rng
+        self._rank = int(rng.triangular(0, len(REPERTOIRE), 0))
+        self._insight_rate = rng.uniform(0.02, 0.4)
+        self._slip_rate = rng.uniform(0.01, 0.05)
+
+    def choose_click(self, situation: Situation, rng: Random) -> int | None:
+        if rng.random() < self._slip_rate:
+            return rng.choice([None, *situation.hidden])
+        with _ranking:
+            ranked = _worst_first(situation.environment, situation.unscaled_click_cost)
+        return ranked[self._rank].choose_click(situation, rng)
+
+    def choose_move(self, situation: Situation, rng: Random) -> int:
+        if rng.random() < self._slip_rate:
+            return rng.choice(situation.environment.tree.children[situation.position])
+        return super().choose_move(situation, rng)
+
+    def learn(self, situation: Situation, score: float | None) -> None:
+        if self._rng.random() < self._insight_rate * (_WEIGHT_OF_A_WITHHELD_SCORE if score is None else 1):
+            self._rank = min(self._rank + self._rng.randint(1, 4), len(REPERTOIRE) - 1)
