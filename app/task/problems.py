@@ -52,7 +52,7 @@ def generate_problems(
 
 
 def _reward_pool(design: ProblemDesign, size: int) -> Floats:
-    """Evenly spaced quantiles of the smoothest (maximum-entropy) distribution with that mean and sd."""
+    """Evenly spaced quantiles of the smoothest distribution with that mean and sd."""
     low, high = np.ceil(design.low), np.floor(design.high)
     if not low < design.mean < high:
         raise UnreachableDesign(f"the mean ({design.mean:g}) must lie between low and high")
@@ -61,15 +61,7 @@ def _reward_pool(design: ProblemDesign, size: int) -> Floats:
         raise UnreachableDesign(f"with that range and mean, sd must be above 0 and below {widest:.3g}")
 
     values = np.unique(np.linspace(low, high, 2001).round())
-    scaled = (values - design.mean) / design.sd
-    moments = np.array([scaled, scaled**2 - 1])
-    tilt = np.array([0, -0.5])
-    for _ in range(100):  # Newton's method, with short steps.
-        logits = tilt @ moments
-        chances = np.exp(logits - logits.max())
-        chances /= chances.sum()
-        step = np.linalg.lstsq(np.cov(moments, aweights=chances, ddof=0), moments @ chances, rcond=None)[0]
-        tilt -= step / max(1, np.abs(step).max())
+    chances = _smoothest_chances((values - design.mean) / design.sd)
     pool: Floats = values[chances.cumsum().searchsorted((np.arange(size) + 0.5) / size)]
     # Few whole numbers can match two moments only roughly.
     if (
@@ -80,6 +72,22 @@ def _reward_pool(design: ProblemDesign, size: int) -> Floats:
             f"{size} whole rewards came no nearer than mean {pool.mean():.1f} and sd {pool.std():.1f}"
         )
     return pool
+
+
+def _smoothest_chances(scaled: Floats) -> Floats:
+    """The chances of most entropy that give these values mean 0 and sd 1, or as near as can be."""
+    moments = np.array([scaled, scaled**2 - 1])
+    tilt = np.array([0, -0.5])
+    for _ in range(40):  # Newton's method on the log of the normaliser, halving a step until it helps.
+        logits = tilt @ moments
+        log_total = np.logaddexp.reduce(logits)
+        chances: Floats = np.exp(logits - log_total)
+        curvature = np.cov(moments, aweights=chances, ddof=0) + 1e-9 * np.eye(2)
+        step = np.linalg.lstsq(curvature, moments @ chances, rcond=None)[0]
+        steps = (step / 2**halvings for halvings in range(40))
+        tilt -= next((s for s in steps if np.logaddexp.reduce((tilt - s) @ moments) <= log_total), 0)
+    chances /= chances.sum()
+    return chances
 
 
 def _tolerance(design: ProblemDesign) -> float:

@@ -37,6 +37,7 @@ def earned(tree, rewards, steps, node=0):
         (FLIGHT, DESIGN, 1, 0),
         (FLIGHT, DESIGN, 500, 0),
         (RAGGED, ProblemDesign(-10, 30, 2, 9, 20, 12), 30, 0),
+        (FLIGHT, ProblemDesign(0, 100, 4, 6, 28, 22), 50, 0),
     ],
 )
 def test_problems_meet_the_design(environment, design, count, seed):
@@ -46,7 +47,7 @@ def test_problems_meet_the_design(environment, design, count, seed):
     assert all(isinstance(value, int) and design.low <= value <= design.high for value in values)
     assert (fmean(values), pstdev(values)) == pytest.approx((design.mean, design.sd), abs=0.4)
     *myopic, best = (fmean(earned(environment.tree, p, steps) for p in problems) for steps in range(4))
-    assert best == pytest.approx(design.best_path_mean, abs=0.5)
+    assert best == pytest.approx(design.best_path_mean, abs=max(0.5, (design.high - design.low) / 100))
     assert max(myopic) < design.myopic_mean_below
 
 
@@ -61,6 +62,7 @@ def test_the_seed_decides_the_problems():
         ({"low": 30}, "between low and high"),
         ({"sd": 25}, "below 18.2"),
         ({"sd": 0.01}, "no nearer than"),
+        ({"mean": 4.4, "sd": 0.001, "best_path_mean": 50}, "no nearer than|the best path averages"),
         ({"best_path_mean": 60}, "the best path averages"),
         ({"myopic_mean_below": -30}, "myopic_mean_below"),
     ],
