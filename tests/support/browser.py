@@ -11,7 +11,12 @@ SMALLEST_WINDOW = {"width": 1024, "height": 600}
 PATIENCE_MS = 60_000
 
 _AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-_CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+_CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    # No test may reach Prolific, or anything else beyond this machine.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
 
 
 def installed(*names):

@@ -23,7 +23,7 @@ window.lookWhen = async (selector, patienceMs) => {
     round: shown("[data-fill=round]"),
     fees: shown("[data-fill=fees]"),
     score: shown("[data-part=score]"),
-    minimum: shown("[data-fill=minimum]"),
+    minimum: shown("dd [data-fill=minimum]"),
     pause: shown("[data-fill=pause]"),
     delay: shown("[data-fill=delay]"),
     message: stage.querySelector(".message")?.innerText ?? null,

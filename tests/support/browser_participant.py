@@ -81,6 +81,11 @@ class BrowserParticipant:
         self.page.reload()
         return self.look()
 
+    def resize(self, width, height):
+        self.page.evaluate("void (window.resized = new Promise((done) => { onresize = () => done(); }))")
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.page.evaluate("resized")
+
     def press(self, selector):
         """Operate a control, without waiting for what comes of it."""
         if self.hands == "keyboard":
