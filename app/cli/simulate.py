@@ -71,6 +71,7 @@ def simulate(
         with opened(data) as app:
             loaded = study_at(store_named(study).id)
             cohort = replace(_for_study(cohort, loaded), secret=app.config["SECRET_KEY"])
+            _commit_without_waiting_for_the_disk()
             longest_seconds = max(timeline.seconds for timeline in loaded.timelines.values())
             _follow(cohort, cohort.in_process(app, longest_seconds))
         return
@@ -114,6 +115,20 @@ def _for_study(cohort: "Cohort", study: "Study") -> "Cohort":
             if obstacle := solver_obstacle(study.boards[step.environment].environment):
                 raise UserError(f"The optimal strategy cannot play {step.environment}: {obstacle}.")
     return replace(cohort, study_name=study.name)
+
+
+def _commit_without_waiting_for_the_disk() -> None:
+    """For this process alone. A power cut could lose its last simulated events, and nothing else."""
+    from sqlalchemy import event
+
+    from app.storage.database import db
+
+    if db.engine.dialect.name == "sqlite":
+        db.session.remove()
+        db.engine.dispose()
+        event.listen(
+            db.engine, "connect", lambda connection, *_: connection.execute("PRAGMA synchronous=NORMAL")
+        )
 
 
 def _check_server(url: str) -> None:

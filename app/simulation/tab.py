@@ -8,7 +8,7 @@ from app.simulation.pace import Pace
 from app.simulation.transport import Reply, Transport
 from app.studies.limits import MAX_EVENTS_PER_REQUEST
 
-_LONGEST_HELD_MS = 15_000
+_LONGEST_HELD_MS = 30_000
 
 
 class Refused(Exception):

@@ -43,7 +43,7 @@ def test_twenty_play_the_scarcity_study_like_people(tmp_path):
     def rt_ms(congruency):
         return fmean(float(row["rt_ms"]) for row in tables["stroop"] if row["congruency"] == congruency)
 
-    assert expected_score(range(21, 31)) > expected_score(range(1, 4)) + 3
+    assert expected_score(range(21, 121)) > expected_score(range(1, 4)) + 3
     assert 50 < rt_ms("incongruent") - rt_ms("congruent") < 250
     assert 0.9 < fmean(row["correct"] == "true" for row in tables["stroop"]) < 1
     assert max(datetime.fromisoformat(event["server_time"]) for event in tables["events"]) < datetime.now(UTC)
