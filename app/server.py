@@ -5,18 +5,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, abort, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_migrate import Migrate
 from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 
 from app import folders
+from app.accounts.access import set_up_sessions
+from app.admin.blueprint import admin
+from app.export.endpoint import export
 from app.participant.api import api
 from app.participant.pages import pages
+from app.proxy import use_public_url
+from app.redaction import redact
 from app.runs.clock import system_clock
 from app.secret import secret_key
-from app.storage.database import connect, database_url, db
+from app.storage.database import UNAVAILABLE, connect, database_url, db
 
 _SECURITY_HEADERS = (
     (
@@ -30,19 +35,26 @@ _SECURITY_HEADERS = (
 
 
 def create_app(config: Mapping[str, Any] | None = None) -> Flask:
-    """`config` may set `DATA` (a folder), `DATABASE_URL`, `CLOCK` and any of Flask's own settings."""
+    """`config` may set `DATA` (a folder), `DATABASE_URL`, `PUBLIC_URL`, `CLOCK` and Flask's own settings."""
     app = Flask(__name__, static_folder=folders.STATIC, template_folder=folders.TEMPLATES)
     app.config.update(DATA="data", DATABASE_URL=os.environ.get("DATABASE_URL"), CLOCK=system_clock)
     app.config.update(config or {})
     data = app.config["DATA"] = Path(app.config["DATA"]).resolve()
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     app.secret_key = app.secret_key or secret_key(data)
+    app.logger.addFilter(redact)
+    use_public_url(app)
 
     connect(app, database_url(data, app.config["DATABASE_URL"]))
     Migrate(app, db, directory=str(folders.MIGRATIONS))
     app.register_blueprint(pages)
     app.register_blueprint(api)
+    set_up_sessions(app)
+    app.register_blueprint(admin)
+    app.register_blueprint(export)
     app.add_url_rule("/healthz", view_func=healthz)
+    for error in UNAVAILABLE:
+        app.register_error_handler(error, _try_again)
     app.before_request(_refuse_nul)
     app.after_request(_add_security_headers)
     return app
@@ -54,6 +66,18 @@ def healthz() -> ResponseReturnValue:
     except SQLAlchemyError:
         return {"status": "the database does not answer"}, 503
     return {"status": "ok"}
+
+
+def _try_again(error: Exception) -> ResponseReturnValue:
+    current_app.logger.error("The database is unavailable: %s", getattr(error, "orig", error))
+    reloads = request.method == "GET"
+    advice = "This page will try again by itself." if reloads else "Please go back and try again."
+    page = render_template(
+        "participant/notice.html",
+        heading="One moment, please",
+        message=f"The server cannot use its database just now. {advice}",
+    )
+    return page, 503, {"Retry-After": "5"} | ({"Refresh": "5"} if reloads else {})
 
 
 def _refuse_nul() -> None:

@@ -20,6 +20,7 @@ COMMAND_MODULES = {
     "backup": "backup",
     "restore": "backup",
     "solve": "solve",
+    "bonuses": "bonuses",
 }
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, update
 
 from app.errors import UserError
 from app.runs.clock import now_ms
-from app.storage.database import add_unless_there, db
+from app.storage.database import add_unless_there, database_name, db
 from app.storage.studies import StoredSolution, StoredStudy, StudyStatus, StudyVersion
 from app.studies.faults import unknown
 from app.studies.loading import PRESETS, StudyFile, read_study_file
@@ -28,7 +28,7 @@ def all_studies() -> list[StoredStudy]:
 def require_study(name: str) -> StoredStudy:
     if stored := find_study(name):
         return stored
-    raise UserError(f"In this database {unknown('study', name, (study.name for study in all_studies()))}")
+    raise UserError(f"In {database_name()}, {unknown('study', name, (s.name for s in all_studies()))}")
 
 
 def latest_version(stored: StoredStudy) -> StudyVersion:

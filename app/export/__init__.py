@@ -1,0 +1,1 @@
+"""From the database to a dataset, in constant memory and from one snapshot."""

@@ -1,0 +1,134 @@
+"""Our own dataset: its five tables, its codebook and its manifest."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from app.analysis.format.cells import codebook_chunks, csv_chunks
+from app.analysis.format.columns import TABLES
+from app.analysis.format.manifest import Manifest
+from app.export.selection import Selection
+from app.runs.clock import as_datetime
+from app.storage.runs import ResponseRow, StoredEvent, StroopRow, TrialRow
+from app.studies.pay import from_pence
+from app.studies.study import Study
+from app.task.environment import Environment
+
+Rows = Iterator[dict[str, Any]]
+Writer = Callable[[Selection], Iterator[str]]
+
+
+def participants(selection: Selection) -> Rows:
+    for run in selection.runs():
+        row, state, tally = run.row, run.state, run.state.tally
+        yield {
+            **row,
+            "participant": run.participant,
+            "version": run.version,
+            "excluded": row["exclusion_reason"] is not None,
+            "n_trials": tally.trials,
+            "score": tally.total,
+            "bonus": from_pence(row["bonus_pence"]),
+            "partial_pay": from_pence(row["partial_pay_pence"]),
+            "currency": run.study.design.pay.currency,
+            "quiz_attempts": tally.quiz_attempts,
+            "entered_at": as_datetime(row["entered_ms"]),
+            "ended_at": None if state.step else as_datetime(row["last_seen_ms"]),
+            "duration_seconds": state.duration_ms / 1000,
+            "longest_gap_seconds": tally.longest_gap_ms / 1000,
+            "away_seconds": round(tally.away_ms / 1000, 3),
+            "offline_seconds": round(tally.offline_ms / 1000, 3),
+            "n_reloads": tally.reloads,
+            "n_focus_losses": tally.focus_losses,
+            "n_fullscreen_exits": tally.fullscreen_exits,
+            "n_shrinks": tally.shrinks,
+        }
+
+
+def trials(selection: Selection) -> Rows:
+    names = _environment_names(selection)
+    for run in selection.runs():
+        who = {"participant": run.participant, "condition": run.state.condition}
+        for row in selection.rows(TrialRow, run):
+            details = row["details"]
+            yield row | details | who | {"environment": names[run.version, details["environment"]]}
+
+
+def events(selection: Selection) -> Rows:
+    for run in selection.runs():
+        participant, first_ms = run.participant, run.state.first_event_ms
+        for row in selection.rows(StoredEvent, run):
+            if row["details"]:
+                row["details"].pop("answers", None)
+            row.update(
+                participant=participant,
+                details=row["details"] or None,
+                server_time=as_datetime(row["server_ms"]),
+                elapsed_ms=row["server_ms"] - first_ms,
+            )
+            yield row
+
+
+def stroop(selection: Selection) -> Rows:
+    for run in selection.runs():
+        who = {"participant": run.participant}
+        yield from (row | who for row in selection.rows(StroopRow, run))
+
+
+def responses(selection: Selection) -> Rows:
+    for run in selection.runs():
+        for row in selection.rows(ResponseRow, run):
+            hidden = row["free_text"] and selection.options.anonymous
+            yield row | {"participant": run.participant, "answer": None if hidden else row["answer"]}
+
+
+def _table(rows_of: Callable[[Selection], Rows], selection: Selection) -> Iterator[str]:
+    columns, rows = TABLES[rows_of.__name__], rows_of(selection)
+    if selection.options.anonymous:
+        blanks = {column.name: None for column in columns if column.personal}
+        rows = (row | blanks for row in rows)
+    return csv_chunks(columns, rows)
+
+
+def _environment_names(selection: Selection) -> dict[tuple[int, str], str]:
+    """By version and name in the study file. One that a later version changed becomes `name@version`."""
+    names = {}
+    seen: dict[tuple[str, Environment], str] = {}
+    for number, study in selection.versions.items():
+        for name, board in study.boards.items():
+            fresh = f"{name}@{number}" if any(other == name for other, _ in seen) else name
+            names[number, name] = seen.setdefault((name, board.environment), fresh)
+    return names
+
+
+def _design(study: Study, anonymous: bool) -> dict[str, Any]:
+    design = study.to_document()
+    if anonymous:
+        design["entry"].update(prolific_study_ids=[], require_prolific_token=False)
+        for ending in design["endings"].values():
+            ending["code"] = None
+    return design
+
+
+def _manifest(selection: Selection) -> Iterator[str]:
+    versions, anonymous = selection.versions, selection.options.anonymous
+    manifest = Manifest(
+        study=versions[max(versions)].name,
+        anonymous=anonymous,
+        environments={
+            exported_name: versions[number].boards[name].environment.to_json()
+            for (number, name), exported_name in _environment_names(selection).items()
+        },
+        versions={str(number): _design(study, anonymous) for number, study in versions.items()},
+    )
+    yield manifest.model_dump_json(indent=1)
+
+
+FILES: dict[str, Writer] = {
+    **{
+        f"{rows.__name__}.csv": partial(_table, rows)
+        for rows in (participants, trials, events, stroop, responses)
+    },
+    "codebook.csv": lambda selection: codebook_chunks(),
+    "dataset.json": _manifest,
+}

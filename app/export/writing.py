@@ -1,0 +1,68 @@
+"""An export as a stream of bytes, or as a folder."""
+
+import io
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from app.errors import UserError
+from app.export import dataset, toolbox
+from app.export.selection import Format, Options, Selection
+from app.storage.database import snapshot
+
+FILES: dict[Format, dict[str, dataset.Writer]] = {"dataset": dataset.FILES, "mcl-toolbox": toolbox.FILES}
+
+
+class _Outflow(io.RawIOBase):
+    """Takes what a zip file writes, until it is drained."""
+
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self._written += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        drained, self._written = bytes(self._written), bytearray()
+        return drained
+
+
+def stream_file(study_id: int, options: Options, name: str) -> Iterator[bytes]:
+    with snapshot() as connection:
+        for chunk in FILES[options.format][name](Selection(connection, study_id, options)):
+            yield chunk.encode()
+
+
+def stream_zip(study_id: int, options: Options) -> Iterator[bytes]:
+    outflow = _Outflow()
+    with snapshot() as connection, ZipFile(outflow, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        selection = Selection(connection, study_id, options)
+        for name, chunks in FILES[options.format].items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                for chunk in chunks(selection):
+                    member.write(chunk.encode())
+                    if compressed := outflow.drain():
+                        yield compressed
+    yield outflow.drain()
+
+
+def write_folder(
+    study_id: int, options: Options, folder: Path, on_file: Callable[[str], None] = lambda name: None
+) -> int:
+    """Returns the number of participants. An earlier export there is replaced only by a whole new one."""
+    files = FILES[options.format]
+    for other_format, other_files in FILES.items():
+        if other_format != options.format and all((folder / name).exists() for name in other_files):
+            raise UserError(f"{folder} holds an export in the format {other_format}; choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as scratch, snapshot() as connection:
+        selection = Selection(connection, study_id, options)
+        for name, chunks in files.items():
+            on_file(name)
+            with Path(scratch, name).open("w", encoding="utf-8", newline="") as file:
+                file.writelines(chunks(selection))
+        for name in files:
+            Path(scratch, name).replace(folder / name)
+        return selection.count()
