@@ -1,0 +1,221 @@
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.studies.faults import StudyFaults
+from app.studies.lines import key_lines
+from app.studies.loading import PRESETS, decode_study_file, parse_study_file, preset_text
+from app.studies.starter import starter_text
+from app.studies.study import Study
+from tests.support.server import study_file
+
+
+def extending(text, preset="scarcity"):
+    return parse_study_file(f'extends = "{preset}"\n{text}', "test")
+
+
+def paper(study, condition):
+    place = study.timeline(condition).places["quiz"]
+    return place.step.paper(place)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_has_no_warning_and_survives_storage(preset):
+    file = study_file(preset)
+    stored = Study.from_document(json.loads(json.dumps(file.study.to_document())))
+
+    assert file.warnings == []
+    assert stored.boards == file.study.boards
+    for condition, timeline in file.study.timelines.items():
+        assert stored.timelines[condition].steps == timeline.steps
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_new_study_file_changes_nothing_but_the_name(preset):
+    new = parse_study_file(starter_text("mine", preset), "other").study.to_document()
+
+    assert new == study_file(preset).study.to_document() | {"name": "mine"}
+
+
+def test_the_standard_web_and_its_printed_variant():
+    board, printed = (study_file(name).study.boards["web"] for name in ("scarcity", "scarcity-as-printed"))
+
+    assert board.positions[:5] == ((0, 0), (0, -1), (0, -2), (1, -2), (-1, -2))
+    assert board.environment.priors[2].values == (-8, -4, 4, 8)
+    assert printed.environment.priors[2].values == (-24, -12, 12, 24)
+
+
+def test_instructions_practice_and_quiz_follow_the_design():
+    study = extending(
+        """
+        conditions.scarcity.steps.web.feedback_share = 0.5
+        environments.web = { branching = [2, 2], values = [[-5, 5], { mean = 0, sd = 15 }] }
+        steps.web.click_cost = 3
+        """
+    ).study
+    instructions = study.timeline("scarcity").places["instructions"]
+
+    assert [paper(study, condition).key["fee"] for condition in study.timelines] == ["$3", "$1.50"]
+    assert paper(study, "control").key["range"] == "−$30 to $30"
+    assert "$1.50" in str(instructions.step.shown_pages(instructions))
+    assert study.timeline("scarcity").steps["practice"].paid_click_cost == 1.5
+    assert study.boards["practice"].environment.tree == study.boards["web"].environment.tree
+
+
+def test_wording_stays_text():
+    study = extending('steps.consent.text = "<script>x</script> [a](javascript:x) ![b](http://c/d)"').study
+    place = study.timeline(None).places["consent"]
+    html = place.wording.html(place.step.text)
+
+    assert [markup for markup in ("<script", 'href="javascript', "<img") if markup in html] == []
+
+
+CYCLE = """[environments.web]
+branching = false
+nodes = [
+  { id = 0, children = [1] },
+  { id = 1, children = [2] },
+  { id = 2, children = [1] },
+]"""
+DEEP_TUTOR = "environments.web = { branching = [4, 4, 4], values = [[1, 2, 3, 4, 5, 6]] }\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (
+            "[steps.web]\ntrails = 3",
+            'line 3: steps.web.trails: there is no key "trails"; did you mean "trials"?',
+        ),
+        ("titel = 'x'", 'line 2: titel: there is no key "titel"; did you mean "title"?'),
+        (
+            "[conditions.scarcity.steps.web]\nBlocks = 2",
+            'conditions.scarcity.steps.web.Blocks: there is no key "Blocks"; did',
+        ),
+        ("[pay.bonus]\nmaximun = 1", 'pay.bonus.maximun: there is no key "maximun"; did you mean "maximum"?'),
+        (
+            "[steps.new]\nkind = 'planing'",
+            'line 3: steps.new.kind: there is no kind "planing"; did you mean "planning"?',
+        ),
+        ("[steps.new]\nkind = 'planning'", "line 2: steps.new.environment: this key is required"),
+        ("timeline = ['consent', 'wbe']", 'line 2: timeline: there is no step "wbe"'),
+        ("timeline = ['web', 'comments']", "must begin with the study's one consent step"),
+        ("steps.web.environment = 'wbe'", 'steps.web.environment: there is no environment "wbe"'),
+        (CYCLE, "line 7: environments.web.nodes[2].children: the nodes form a cycle: 1 -> 2 -> 1"),
+        ("environments.web.branching = [9, 9, 9]", "at most 200 nodes"),
+        ("environments.web.branching = [3, 2]", "the tree is 2 deep, but there are values for 3 depths"),
+        ("environments.web.values = [-4, 4]", "needs a list of its own"),
+        ("environments.web.values = [{ values = [1, 2], probabilities = [0.5, 0.4] }]", "add up to 0.9"),
+        ("environments.web.problems = [[0, 1]]", "problems[0]: a problem lists 13 values"),
+        (
+            "[steps.quiz.questions.fee]\nanswer = '$3'",
+            'line 3: steps.quiz.questions.fee.answer: the answer "$3" is not among',
+        ),
+        (
+            "[conditions.scarcity.steps.web]\nblocks = 7",
+            "line 3: conditions.scarcity.steps.web.blocks: 120 trials cannot",
+        ),
+        (
+            "steps.web.feedback_share = 0.25",
+            "0.25 of 30 trials is 7.5, not a whole number of trials (in condition control)",
+        ),
+        ("steps.web.trials = 4999", "at most 5,000 trials"),
+        ("steps.stroop_before.items = 100", "three equal kinds"),
+        ("steps.consent.text = '{{ fees }}'", 'there is no fact "fees"; did you mean "fee"?'),
+        ("steps.consent.text = '{{ fee }}'", "must read the same in all of them"),
+        ("steps.consent.text = '{{ fee.__class__ }}'", "only {{ fact }} and {% if ... %}"),
+        ("pay.base = 4.505", "pay.base"),
+        ("pay.base = = 1", "line 2: this is not valid TOML"),
+        (DEEP_TUTOR + "steps.web.delays.rule = 'meta'", "steps.web.delays: the optimal tutor needs an exact"),
+        ("pay.bonus = false\nsteps.web.delays.rule = 'shaping'", "set seconds_per_point"),
+        pytest.param("#" * 2**20, "at most 1 MB", id="too large"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(text, fault):
+    with pytest.raises(StudyFaults) as raised:
+        extending(text)
+
+    assert fault in str(raised.value)
+
+
+def test_a_delay_that_gives_away_a_withheld_score_is_a_warning():
+    (warning,) = extending("steps.web.delays.rule = 'action'").warnings
+
+    assert "gives away" in warning.cause
+    assert warning.cause.endswith("(in condition scarcity)")
+    assert extending("steps.web.delays.rule = 'meta'").warnings == []
+
+
+def test_a_file_saved_on_windows_is_the_same_study():
+    saved = preset_text("scarcity").replace("\n", "\r\n").encode("utf-8-sig")
+    study = parse_study_file(decode_study_file(saved), "scarcity").study
+
+    assert study.to_document() == study_file("scarcity").study.to_document()
+    with pytest.raises(StudyFaults, match="line 2: this is not UTF-8"):
+        decode_study_file('\ntitle = "£"'.encode("cp1252"))
+
+
+def test_lines_pass_over_what_is_inside_text():
+    lines = key_lines('a = """\n[b]\nc = 1\n"""\n[[d.e]]\n[[d.e]]\n"f g" = [\n  [1],\n  [2]\n]\nh = 1 # [i\n')
+
+    assert ("b",) not in lines
+    assert [lines["d", "e", 1, *path] for path in (("f g",), ("f g", 1), ("h",))] == [7, 9, 11]
+
+
+def paths(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from paths(inner, (*path, key))
+
+
+def as_toml(value):
+    if isinstance(value, dict):
+        return (
+            "{"
+            + ", ".join(f"{json.dumps(k)} = {as_toml(v)}" for k, v in value.items() if v is not None)
+            + "}"
+        )
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_toml, value))}]"
+    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+scalars = st.one_of(
+    st.booleans(),
+    st.integers(-2, 5),
+    st.sampled_from([10**9, 10**30, "web", "quiz", "meta", "shaping", "{{ fee }}", "{% if", "moves < fee"]),
+    st.floats(),
+    st.text(max_size=4),
+)
+values = (
+    scalars | st.lists(scalars, max_size=3) | st.dictionaries(st.sampled_from(["rule", "kind", "x"]), scalars)
+)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(["demo", "shaping", "tutor"]), st.data())
+def test_a_spoilt_file_gives_faults_or_a_study_that_can_be_stored(preset, data):
+    document = study_file(preset).study.to_document()
+    for environment in document["environments"].values():
+        del environment["problems"][2:]
+    *parents, key = data.draw(st.sampled_from(list(paths(document))[1:]))
+    table = document
+    for parent in parents:
+        table = table[parent]
+    table[key] = data.draw(values)
+    text = "\n".join(f"{name} = {as_toml(value)}" for name, value in document.items())
+
+    with suppress(StudyFaults):
+        study = parse_study_file(text, "test").study
+        stored = Study.from_document(json.loads(json.dumps(study.to_document())))
+        assert [t.seconds for t in stored.timelines.values()] == [t.seconds for t in study.timelines.values()]
+
+
+@given(st.text("[]{}=\"'#.,\\\n a1", max_size=30))
+def test_any_text_gives_faults_and_no_traceback(text):
+    with pytest.raises(StudyFaults):
+        parse_study_file(text, "test")
