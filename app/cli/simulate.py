@@ -36,7 +36,7 @@ def _list_strategies(context: click.Context, _: click.Parameter, wanted: bool) -
 @click.option(
     "--strategy", default="mixed", metavar="NAME", help="A scripted strategy, a learning model, or mixed."
 )
-@click.option("--seed", type=int, help="Fixes the participants' habits. The server still draws the trials.")
+@click.option("--seed", type=int, help="Fixes the participants' habits and their trials.")
 @click.option("--url", metavar="BASE", help="Play all at once against this running server.")
 @click.option(
     "--pace",

@@ -1,6 +1,6 @@
 """Who holds a place, and which condition the next person gets."""
 
-import secrets
+from random import Random
 
 from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
 
@@ -63,4 +63,5 @@ def assign_condition(
     if not candidates:
         raise Refusal("study_full", FULL)
     fewest = min(candidates.values())
-    return secrets.choice([condition for condition, count in candidates.items() if count == fewest])
+    seed = connection.execute(select(Run.seed).filter_by(id=run_id)).scalar_one()
+    return Random(f"{seed}/condition").choice([name for name, count in candidates.items() if count == fewest])

@@ -14,7 +14,7 @@ from app.storage.studies import StoredSolution, StoredStudy, StudyStatus, StudyV
 from app.studies.faults import unknown
 from app.studies.loading import PRESETS, StudyFile, read_study_file
 from app.studies.study import Study
-from app.task.solver import Solution, solve
+from app.task.solver import Solution, StaleSolution, solve
 
 
 def find_study(name: str) -> StoredStudy | None:
@@ -44,7 +44,10 @@ def study_at(version_id: int, connection: Connection | None = None) -> Study:
         study = Study.from_document(design)
         for key, problem in study.solutions_needed.items():
             content = connection.execute(select(StoredSolution.content).filter_by(key=key)).scalar_one()
-            study.solutions[key] = Solution.from_bytes(*problem, content)
+            try:
+                study.solutions[key] = Solution.from_bytes(*problem, content)
+            except StaleSolution:
+                study.solutions[key] = solve(*problem)
         loaded[version_id] = study
     return loaded[version_id]
 

@@ -87,14 +87,14 @@ def enter(stored: StoredStudy, link: Link, vouch: Callable[[Study], None] = lamb
     return run
 
 
-def simulation_marker(secret: str, study_name: str, strategy: str) -> str:
-    """The value of the link's `simulated` parameter for one new simulated participant."""
-    return _signer(secret).dumps([study_name, strategy, secrets.token_hex(12)])
+def simulation_marker(secret: str, study_name: str, strategy: str, seed: str | None = None) -> str:
+    """The link's `simulated` parameter for one new simulated run, whose randomness `seed` may fix."""
+    return _signer(secret).dumps([study_name, strategy, seed, secrets.token_hex(12)])
 
 
 def enter_simulated(stored: StoredStudy, marker: str, secret: str) -> Run:
     try:
-        study_name, strategy, identity = _signer(secret).loads(marker)
+        study_name, strategy, seed, identity = _signer(secret).loads(marker)
     except BadData:
         study_name = None
     if study_name != stored.name:
@@ -102,7 +102,7 @@ def enter_simulated(stored: StoredStudy, marker: str, secret: str) -> Run:
             "This link is not valid", "Its simulation marker was not signed with this server's secret."
         )
     key = f"simulated/{identity}"
-    return _find(stored, key) or _create(stored, "simulated", key, may_skip=True, strategy=strategy)
+    return _find(stored, key) or _create(stored, "simulated", key, seed, may_skip=True, strategy=strategy)
 
 
 def start_preview(stored: StoredStudy, condition: str, step: str | None = None) -> Run:
@@ -140,14 +140,14 @@ def _admit(stored: StoredStudy, study: Study, link: Link, live: bool) -> None:
             raise TurnedAway("This study is full", FULL)
 
 
-def _create(stored: StoredStudy, mode: Mode, key: str | None, **columns: Any) -> Run:
+def _create(stored: StoredStudy, mode: Mode, key: str | None, seed: str | None = None, **columns: Any) -> Run:
     version_id, now = latest_version(stored).id, now_ms()
     state = RunState.at_start(study_at(version_id), columns.get("condition"), columns.get("first_step"))
     run = Run(
         study_id=stored.id,
         version_id=version_id,
         token=secrets.token_urlsafe(24),
-        seed=secrets.token_hex(16),
+        seed=seed or secrets.token_hex(16),
         mode=mode,
         entry_key=key,
         entered_ms=now,

@@ -32,16 +32,17 @@ class Cohort:
     strategy_name: str = MIXED
     make_strategy: MakeStrategy = Learner
 
-    def link(self) -> str:
-        """The entry link of one new simulated run."""
-        marker = simulation_marker(self.secret, self.study_name, self.strategy_name)
+    def link(self, number: int | None = None) -> str:
+        """The entry link of one new simulated run. With a number, its trials follow from the seed."""
+        run_seed = None if number is None else f"{self.seed}/{number}"
+        marker = simulation_marker(self.secret, self.study_name, self.strategy_name, run_seed)
         return f"/s/{quote(self.study_name, safe='')}?{urlencode({'simulated': marker})}"
 
     def person(self, number: int) -> Person:
         return Person(Random(f"{self.seed}/{number}"), self.make_strategy)
 
     def play(self, number: int, transport: Transport, pace: Pace) -> str:
-        return take_part(Tab(transport, self.link(), pace), self.person(number))
+        return take_part(Tab(transport, self.link(number), pace), self.person(number))
 
     def in_process(self, app: Flask, estimated_seconds: float) -> Iterator[str]:
         """Each one's ending. The app's clock is set back meanwhile, so that the runs lie in the past."""

@@ -114,3 +114,11 @@ def test_a_mistake_gets_one_line(tmp_path, options, cause):
     result = mouselab(tmp_path, f"simulate --participants 1 {options}")
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     assert cause in result.stderr
+
+
+def test_the_same_seed_gives_the_same_trials(tmp_path):
+    def trials(folder, seed):
+        mouselab(tmp_path / folder, f"simulate --study demo --participants 2 --seed {seed}")
+        return exported(tmp_path / folder, "demo")["trials"]
+
+    assert trials("first", 1) == trials("again", 1) != trials("other", 2)

@@ -11,6 +11,7 @@ from app.studies.faults import Fault
 from app.studies.section import Seconds, Section
 from app.task.environment import Environment
 from app.task.feedback import ConstantWait, FeedbackRule
+from app.task.priors import Discrete
 from app.task.shaping import Shaping, shaping_obstacle
 from app.task.solver import solver_obstacle
 from app.task.tutor import ActionTutor, MetaTutor
@@ -88,6 +89,13 @@ class MetaDelay(_TutorDelay):
     def faults(self, plan: "Plan") -> Iterator[Fault]:
         if obstacle := solver_obstacle(plan.environment):
             yield Fault((), f"the optimal tutor needs an exact solution, but {obstacle}")
+        for problem in plan.board.problems:
+            for value, prior in zip(problem, plan.environment.priors, strict=True):
+                if isinstance(prior, Discrete) and value not in prior.values:
+                    yield Fault(
+                        (), f"the optimal tutor knows only the priors' values, and a problem holds {value}"
+                    )
+                    return
         if plan.step.clicks_between_moves:
             yield Fault(
                 (),
