@@ -1,0 +1,57 @@
+"""Learning curves, drawn the same way in every figure."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from app.analysis.report.style import colour, marker
+from app.analysis.statistics.comparisons import learning_curve
+
+BANDS = "means over participants, with 95% confidence bands"
+LABELS = {
+    "expected_score": "Expected score (points)",
+    "n_clicks": "Clicks",
+    "mean_click_depth": "Depth of clicks (moves)",
+    "relative_reward": "Relative reward",
+    "optimal_route": "Share on a best route",
+    "planning_loss": "Planning loss (points)",
+}
+_MAX_MARKED_TRIALS = 40
+
+
+def draw_curve(axes: Axes, trials: pd.DataFrame, measure: str, place: int, *, joined: bool = True) -> None:
+    """`place` is the condition's, and gives its colour. Without `joined`, a fitted line is to follow."""
+    curve = learning_curve(trials, measure)
+    axes.fill_between(curve.index, curve.low, curve.high, color=colour(place), alpha=0.16, linewidth=0)
+    crowded = len(curve) > _MAX_MARKED_TRIALS
+    axes.plot(
+        curve.index,
+        curve["mean"],
+        color=colour(place),
+        linestyle="-" if joined else "",
+        linewidth=1,
+        marker="" if joined and crowded else marker(place),
+        markersize=1.8 if crowded else 2.8,
+    )
+    axes.set_xlabel("Trial")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def draw_curves(
+    axes: Axes, trials: pd.DataFrame, conditions: Sequence[str], measure: str, *, joined: bool = True
+) -> None:
+    for place, name in enumerate(conditions):
+        draw_curve(axes, trials[trials.condition == name], measure, place, joined=joined)
+    if measure == "optimal_route":
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, -0.02), min(high, 1.02))
+
+
+def add_legend(figure: Figure, participants: dict[str, int]) -> None:
+    keys = [Line2D([], [], color=colour(place), marker=marker(place)) for place in range(len(participants))]
+    labels = [f"{name} (n = {count:,})" for name, count in participants.items()]
+    figure.legend(keys, labels, loc="outside upper center", ncols=min(len(keys), 4))

@@ -1,0 +1,79 @@
+"""`mouselab import` and `mouselab analyze`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from app.cli.source import reads_source
+from app.errors import UserError
+
+if TYPE_CHECKING:
+    from app.analysis.dataset import Dataset
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command("import")
+@reads_source
+@click.option("--out", required=True, type=_FOLDER, help="The folder for the dataset.")
+def import_data(data: "Dataset", out: Path) -> None:
+    """Turn another tool's data into a dataset.
+
+    SOURCE is a folder, a zip or one file: psiTurk records, mouselab-mdp.csv or graph.csv.
+    """
+    from rich.console import Console
+
+    from app.analysis.format.columns import TABLES
+
+    source: Path = click.get_current_context().params["source"]
+    taken = [f"{table}.csv" for table in TABLES if (out / f"{table}.csv").exists()]
+    is_source = out.resolve() in (
+        source.resolve(),
+        source.resolve().parent if source.suffix == ".csv" else None,
+    )
+    if taken and (is_source or not (out / "dataset.json").exists()):
+        raise UserError(f"{out / taken[0]} would be overwritten. Choose another --out.")
+    with Console(stderr=True).status("Writing the dataset"):
+        data.write(out)
+    click.echo(f"Wrote {len(data.participants):,} participants and {len(data.trials):,} trials to {out}.")
+
+
+def _parse_phases(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, int]:
+    phases = {}
+    for part in text.split(",") if text else ():
+        found = re.fullmatch(r"\s*(.+?)\s*=\s*([0-9]{1,9})\s*", part)
+        if not found:
+            raise UserError(
+                f"--phases takes each condition's last fast trial, like control=9,scarcity=13, not {text!r}."
+            )
+        phases[found[1]] = int(found[2])
+    return phases
+
+
+@click.command("analyze")
+@reads_source
+@click.option("--out", required=True, type=_FOLDER, help="The folder for the report and its files.")
+@click.option(
+    "--phases",
+    metavar="control=9,scarcity=13",
+    callback=_parse_phases,
+    help="In a scarcity study, each condition's last fast trial (0 for one phase), instead of searching.",
+)
+def analyze_data(data: "Dataset", out: Path, phases: dict[str, int]) -> None:
+    """Compute a study's statistics and write a report.
+
+    SOURCE is a dataset, or anything that `import` reads. Writes report.html, results.json, trials.csv
+    and figures/.
+    """
+    from rich.console import Console
+
+    with Console(stderr=True).status("Loading the statistics") as status:
+        from app.analysis.analyzing import analyze
+
+        results = analyze(data, out, phases, status.update)
+    for caution in results["cautions"]:
+        click.echo(caution)
+    analysed = f"{sum(results['participants'].values()):,} participants and {results['trials']:,} trials"
+    click.echo(f"Analysed {analysed}, and left out {len(results['left_out']):,}. Open {out / 'report.html'}")
