@@ -1,6 +1,7 @@
-"""Experimenters and their API tokens."""
+"""Experimenters, their ways of signing in, and the log of what they did."""
 
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.storage.database import Base, Moment
 
@@ -13,6 +14,8 @@ class User(Base):
     name: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str | None]
     created_ms: Mapped[Moment]
+    session_key: Mapped[str] = mapped_column(server_default="")
+    """A session holds a copy, so changing it signs the user out everywhere."""
 
 
 class ApiToken(Base):
@@ -23,3 +26,33 @@ class ApiToken(Base):
     digest: Mapped[str] = mapped_column(unique=True)
     created_ms: Mapped[Moment]
     revoked_ms: Mapped[Moment | None]
+
+
+class SignInLink(Base):
+    __tablename__ = "sign_in_links"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    user: Mapped[User] = relationship()
+    expires_ms: Mapped[Moment]
+
+
+class SignInAttempt(Base):
+    """A recent attempt that has not succeeded. It is here so that all workers count together."""
+
+    __tablename__ = "sign_in_attempts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name_digest: Mapped[str]
+    at_ms: Mapped[Moment]
+
+
+class AuditEntry(Base):
+    __tablename__ = "audit_log"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at_ms: Mapped[Moment]
+    actor: Mapped[str]
+    action: Mapped[str]
+    study_name: Mapped[str | None] = mapped_column(index=True)
+    detail: Mapped[str]

@@ -1,0 +1,1 @@
+"""Experimenters: who they are, how they prove it, and what they did."""

@@ -1,0 +1,12 @@
+"""The experimenter's dashboard. Importing a module of pages is what puts its routes on the blueprint."""
+
+from importlib import import_module
+
+_PAGES = [
+    "signing_in",
+    "studies",
+    "prolific",
+]
+
+for _module in _PAGES:
+    import_module(f"{__name__}.{_module}")
