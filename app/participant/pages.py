@@ -4,6 +4,8 @@ from flask import Blueprint, current_app, redirect, render_template, request, ur
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
+from app.prolific.entry_token import check_entry_token
+from app.prolific.statuses import note_entry
 from app.runs.catalog import find_study, study_at
 from app.runs.entry import Link, TurnedAway, enter, enter_simulated
 from app.storage.database import db
@@ -22,7 +24,9 @@ def entry(study_name: str) -> ResponseReturnValue:
     if marker := request.args.get("simulated"):
         run = enter_simulated(stored, marker, current_app.config["SECRET_KEY"])
     else:
-        run = enter(stored, Link.from_query(request.args))
+        link, token = Link.from_query(request.args), request.args.get("prolific_token")
+        run = enter(stored, link, lambda study: check_entry_token(study, link, token, request.host_url))
+        note_entry(stored, run)
     return redirect(url_for(".run_page", token=run.token))
 
 

@@ -1,0 +1,74 @@
+"""The Prolific tab's first page, and loading statuses."""
+
+from collections import Counter
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import PurePosixPath
+
+from flask import flash, request
+from flask.typing import ResponseReturnValue
+
+from app.admin.blueprint import admin
+from app.admin.prolific.pages import render, to_overview
+from app.analysis.reading.files import File
+from app.errors import UserError
+from app.prolific import ledger
+from app.prolific.approval import approvable
+from app.prolific.client import Client
+from app.prolific.dues import dues_in, spell_pence
+from app.prolific.people import take_roll
+from app.prolific.reconcile import approval_failure, mismatches_in
+from app.prolific.statuses import load_from_api, load_from_export
+from app.runs.catalog import current_study
+from app.storage.studies import StoredStudy
+
+
+@admin.get("/studies/<study_name>/prolific")
+def prolific(stored: StoredStudy) -> str:
+    roll, payments, design = take_roll(stored), ledger.payments(stored), current_study(stored).design
+    dues = dues_in(roll)
+    paid = [payment for payment in payments if payment.state in ("accepted", "paid")]
+    submissions = [*roll.strangers, *(own for person in roll.people for own in person.submissions)]
+    return render(
+        "overview",
+        roll=roll,
+        statuses=Counter(submission.status for submission in submissions).most_common(),
+        mismatches=mismatches_in(roll),
+        approvable=approvable(roll),
+        approval_failure=approval_failure,
+        dues=dues,
+        owed=_spell_sum(((due.pence, due.person.currency) for due in dues), design.pay.currency),
+        paid=_spell_sum(((payment.total_pence, payment.currency) for payment in paid), design.pay.currency),
+        paid_people=sum(payment.people for payment in paid),
+        payments=payments,
+        entry=design.entry,
+    )
+
+
+@admin.post("/studies/<study_name>/prolific/sync")
+def prolific_sync(stored: StoredStudy) -> ResponseReturnValue:
+    with Client() as client:
+        loaded = load_from_api(stored, client)
+    flash(f"Loaded {loaded}.", "success")
+    if loaded.unknown_studies:
+        flash(f"Your Prolific account has no study {' or '.join(loaded.unknown_studies)}.", "warning")
+    return to_overview()
+
+
+@admin.post("/studies/<study_name>/prolific/upload")
+def prolific_upload(stored: StoredStudy) -> ResponseReturnValue:
+    upload = request.files.get("export")
+    if upload is None or not upload.filename:
+        raise UserError("Choose the demographic export that you downloaded from Prolific.")
+    content = upload.read()
+    file = File(PurePosixPath(upload.filename[-100:]), len(content), lambda: BytesIO(content))
+    flash(f"Loaded {load_from_export(stored, file)}.", "success")
+    return to_overview()
+
+
+def _spell_sum(amounts: Iterable[tuple[int, str]], currency_if_none: str) -> str:
+    """A study's currency may have been changed while it ran."""
+    sums: Counter[str] = Counter()
+    for pence, currency in amounts:
+        sums[currency] += pence
+    return " + ".join(spell_pence(sums[currency], currency) for currency in sums or [currency_if_none])

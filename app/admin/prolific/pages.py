@@ -1,0 +1,32 @@
+"""What the pages of the Prolific tab share."""
+
+from typing import Any
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from app.prolific.client import has_api_token
+from app.prolific.dues import spell_pence, spell_people
+from app.prolific.ledger import STATE_NAMES
+from app.runs.clock import as_datetime
+
+
+def render(name: str, **context: Any) -> str:
+    return render_template(
+        f"admin/prolific/{name}.html",
+        tab="Prolific",
+        has_api=has_api_token(),
+        money=spell_pence,
+        people=spell_people,
+        when=lambda moment_ms: f"{as_datetime(moment_ms):%Y-%m-%d %H:%M} UTC",
+        state_names=STATE_NAMES,
+        **context,
+    )
+
+
+def to_overview() -> ResponseReturnValue:
+    return redirect(url_for("admin.prolific"), 303)
+
+
+def ticked_runs() -> set[int]:
+    return set(request.form.getlist("run", int))

@@ -1,0 +1,1 @@
+"""Prolific: entry tokens, statuses beside our own records, approval and bonuses."""

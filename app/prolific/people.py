@@ -1,0 +1,167 @@
+"""Each person's run, submissions and payment, side by side."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+from sqlalchemy import Row, Table, func, select
+
+from app.prolific.ids import digest
+from app.runs.catalog import study_at
+from app.storage.database import db
+from app.storage.prolific import Payment, PaymentLine, Submission
+from app.storage.runs import RepeatEntry, Run, participant_id
+from app.storage.studies import StoredStudy
+
+AWAITING_REVIEW = "AWAITING REVIEW"
+APPROVED = ("APPROVED", "PARTIALLY APPROVED")
+SUBMITTED = (AWAITING_REVIEW, *APPROVED)
+UNDER_WAY = ("RESERVED", "ACTIVE")
+
+_RUN_COLUMNS = (
+    Run.id,
+    Run.version_id,
+    Run.status,
+    Run.entered_ms,
+    Run.last_seen_ms,
+    Run.bonus_pence,
+    Run.partial_pay_pence,
+    Run.exclusion_reason,
+    Run.prolific_pid,
+    Run.prolific_study_id,
+    Run.prolific_session_id,
+    Run.prolific_status,
+)
+# Plain rows, which are quicker to load than objects and are never stale.
+_SUBMISSIONS: Table = Submission.metadata.tables[Submission.__tablename__]
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone who came from Prolific and has a live run."""
+
+    run: Row[Any]
+    submissions: list[Row[Any]]
+    repeat_entries: int
+    paid: Row[Any] | None
+    """The `pence`, `arrived`, `payment_id` and `state` of the payment that they are in, if there is one."""
+    statuses_loaded_ms: int | None
+
+    @property
+    def participant(self) -> str:
+        return participant_id(self.run.id)
+
+    @cached_property
+    def submission(self) -> Row[Any] | None:
+        """The one that the run began from. If the link did not say, the one that was handed in."""
+        if self.run.prolific_session_id:
+            return next((own for own in self.submissions if own.id == self.run.prolific_session_id), None)
+        return min(self.submissions, key=lambda own: (own.status not in SUBMITTED, own.id), default=None)
+
+    @property
+    def status(self) -> str | None:
+        return self.submission.status if self.submission else None
+
+    @property
+    def is_listed_by_api(self) -> bool:
+        return self.submission is not None and self.submission.prolific_study_id is not None
+
+    @property
+    def prolific_study_id(self) -> str | None:
+        """Prolific's word for it is better than the link's."""
+        source = self.submission if self.submission and self.is_listed_by_api else self.run
+        study_id: str | None = source.prolific_study_id
+        return study_id
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.run.status == "complete")
+
+    @property
+    def is_approved(self) -> bool:
+        return any(own.status in APPROVED for own in self.submissions)
+
+    @property
+    def is_missing_on_prolific(self) -> bool:
+        loaded_ms = self.statuses_loaded_ms
+        return self.submission is None and loaded_ms is not None and self.run.entered_ms <= loaded_ms
+
+    @property
+    def owed_pence(self) -> int:
+        return int(self.run.bonus_pence + self.run.partial_pay_pence)
+
+    @property
+    def pence_on_prolific(self) -> int:
+        return sum(own.bonus_pence for own in self.submissions)
+
+    @property
+    def currency(self) -> str:
+        return study_at(self.run.version_id).design.pay.currency
+
+    @property
+    def code(self) -> str | None:
+        """The completion code that we gave them."""
+        ending = getattr(study_at(self.run.version_id).design.endings, self.run.status, None)
+        return ending.code if ending else None
+
+
+@dataclass(frozen=True)
+class Roll:
+    people: list[Person]
+    strangers: list[Row[Any]]
+    """Submissions of people who have no run."""
+    statuses_loaded_ms: int | None
+
+
+class Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def prolific_pid(self) -> str | None: ...
+
+
+S = TypeVar("S", bound=Identified)
+
+
+def prolific_runs(stored: StoredStudy) -> list[Row[Any]]:
+    live = select(*_RUN_COLUMNS).where(Run.study_id == stored.id, Run.mode == "live")
+    return list(db.session.execute(live.where(Run.prolific_pid.is_not(None)).order_by(Run.id)))
+
+
+def by_run(runs: list[Row[Any]], submissions: Iterable[S]) -> dict[int | None, list[S]]:
+    """By run id, or None. Anyone can type a submission's id, so it decides only if no person is named."""
+    by_pid = {run.prolific_pid: run.id for run in runs}
+    by_session = {run.prolific_session_id: run.id for run in runs}
+    grouped: dict[int | None, list[S]] = defaultdict(list)
+    for one in submissions:
+        grouped[by_pid.get(one.prolific_pid) if one.prolific_pid else by_session.get(one.id)].append(one)
+    return grouped
+
+
+def take_roll(stored: StoredStudy) -> Roll:
+    rows = db.session.execute(select(_SUBMISSIONS).filter_by(study_id=stored.id).order_by("id")).all()
+    loaded_ms = max((row.loaded_ms for row in rows), default=None)
+    runs = prolific_runs(stored)
+    submissions = by_run(runs, rows)
+    repeats = select(Run.id, func.count()).join(RepeatEntry).where(Run.study_id == stored.id).group_by(Run.id)
+    repeat_entries = dict(db.session.execute(repeats).all())
+    lines = (
+        select(PaymentLine.digest, PaymentLine.pence, PaymentLine.arrived, PaymentLine.payment_id)
+        .add_columns(Payment.state)
+        .join(Payment)
+        .where(PaymentLine.study_id == stored.id)
+    )
+    paid = {line.digest: line for line in db.session.execute(lines)}
+    people = [
+        Person(
+            run,
+            submissions[run.id],
+            repeat_entries.get(run.id, 0),
+            paid.get(digest(stored, run.prolific_pid)),
+            loaded_ms,
+        )
+        for run in runs
+    ]
+    return Roll(people, submissions[None], loaded_ms)

@@ -1,0 +1,77 @@
+"""What Prolific says of each submission, and the ledger of bonuses.
+
+Prolific's ids are held only in rows that are deleted with their run. What outlasts a run is a digest.
+"""
+
+from typing import Annotated, Literal
+
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.storage.database import Base, Moment
+
+Route = Literal["api", "list"]
+PaymentState = Literal["listed", "in_doubt", "accepted", "paid", "refused", "cancelled"]
+
+StudyKey = Annotated[int, mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True)]
+
+
+class Submission(Base):
+    __tablename__ = "prolific_submissions"
+
+    study_id: Mapped[StudyKey]
+    id: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    """The person's run, even if it began from another of their submissions."""
+    prolific_pid: Mapped[str | None]
+    prolific_study_id: Mapped[str | None]
+    status: Mapped[str]
+    code: Mapped[str | None]
+    """The completion code that Prolific was given: empty if none was, and None if we were not told."""
+    loaded_ms: Mapped[Moment]
+    bonus_pence: Mapped[int] = mapped_column(default=0)
+    """The sum of its bonuses on Prolific, when we last asked."""
+    approval_asked_ms: Mapped[Moment | None]
+    approval_refusal: Mapped[str | None]
+
+
+class Entrant(Base):
+    """An id that has had a run. If it has none now, it was erased and must not be loaded again."""
+
+    __tablename__ = "prolific_entrants"
+
+    study_id: Mapped[StudyKey]
+    digest: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Payment(Base):
+    """One request to Prolific, or one list to paste."""
+
+    __tablename__ = "payments"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    route: Mapped[Route] = mapped_column(Text)
+    state: Mapped[PaymentState] = mapped_column(Text)
+    people: Mapped[int]
+    total_pence: Mapped[int]
+    currency: Mapped[str]
+    created_ms: Mapped[Moment]
+    prolific_id: Mapped[str | None]
+    note: Mapped[str | None]
+
+
+class PaymentLine(Base):
+    """One person's part in a payment. Its key is what keeps anyone from being in two."""
+
+    __tablename__ = "payment_lines"
+
+    study_id: Mapped[StudyKey]
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    payment_id: Mapped[int] = mapped_column(ForeignKey("payments.id", ondelete="CASCADE"), index=True)
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="SET NULL"), index=True)
+    pence: Mapped[int]
+    earlier_pence: Mapped[int]
+    """The bonuses that Prolific showed for this person before the payment."""
+    arrived: Mapped[bool] = mapped_column(default=False)

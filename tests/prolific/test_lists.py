@@ -1,0 +1,118 @@
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.cli import main
+from app.prolific.dues import bonus_lines
+from tests.support.prolific_study import STUDY
+from tests.support.server import add_study
+
+
+@pytest.fixture
+def bonuses(app, database_url):
+    def run(*arguments):
+        command = ["bonuses", "--study", "test", "--data", app.config["DATA"], *arguments]
+        return CliRunner().invoke(main, list(map(str, command)), env={"DATABASE_URL": database_url})
+
+    return run
+
+
+@given(st.integers(1, 1_000_000))
+def test_a_line_is_in_pounds_with_two_decimals(pence):
+    assert bonus_lines([("id", pence)]) == f"id,{pence // 100}.{pence % 100:02d}\n"
+
+
+@pytest.mark.both_databases
+def test_a_list_keeps_its_people_from_either_route_until_cancelled(study, prolific, bonuses):
+    first, second = study.finishers(139, 200)
+    study.sync()
+    by_api = study.confirmation()
+    assert study.make_list() == f"{first.pid},1.39\n{second.pid},2.00\n"
+    assert "already in a payment" in study.post("/bonuses/pay", **by_api)
+    assert (bonuses().stdout, "Left out: payment 1" in bonuses().stderr) == ("", True)
+    study.post("/payments/1/cancel")
+    assert "was cancelled" in study.post("/payments/1/paid")
+    prolific.paste(study.make_list())
+    (later,) = study.finishers(7)
+    study.post("/payments/2/paid")
+    assert "not a list that is waiting" in study.post("/payments/2/cancel")
+    study.sync()
+    study.pay()
+    assert prolific.bonuses == {first.pid: [139], second.pid: [200], later.pid: [7]}
+
+
+@pytest.mark.both_databases
+def test_the_command_prints_only_the_list_and_records_exactly_what_was_pasted(study, bonuses, tmp_path):
+    first, _ = study.finishers(139, 0)
+    listed = bonuses()
+    assert listed.stdout == bonuses().stdout == f"{first.pid},1.39\n"
+    assert "£1.39 to 1 person" in listed.stderr
+    saved = tmp_path / "paid.csv"
+    saved.write_text(listed.stdout)
+    (later,) = study.finishers(5)
+    assert "Recorded as paid: £1.39 to 1 person." in bonuses("--mark-paid", saved).stderr
+    assert "Already in a payment" in bonuses("--mark-paid", saved).stderr
+    assert bonuses().stdout == f"{later.pid},0.05\n"
+    assert (study.ticked("/bonuses"), study.payments) == ([later.run_id], [("paid", 139)])
+
+
+def test_a_saved_list_is_recorded_whole_or_not_at_all(study, bonuses, tmp_path):
+    first, second = study.finishers(139, 200)
+    saved = tmp_path / "paid.csv"
+    for rest, message in [
+        (f"{'a' * 24},1.00", "has no run in test"),
+        (f"{first.pid},1.39", "line 2 lists"),
+        (f"{second.pid},1.234", "line 2 should be"),
+        ("6.12E+23,2.00", "line 2 should be"),
+        (f"{second.pid[:-1]},2.00", "line 2 should be"),
+    ]:
+        saved.write_text(f"{first.pid},1.39\n{rest}")
+        result = bonuses("--mark-paid", saved)
+        assert (result.exit_code, message in result.stderr, study.payments) == (1, True, [])
+    saved.write_bytes(
+        f'\ufeffid;bonus\r\n\r\n"{first.pid.upper()}";"1,39"\r\n{second.pid}\t£2\r\nTotal;3,39'.encode()
+    )
+    bonuses("--mark-paid", saved)
+    assert study.payments == [("paid", 339)]
+
+
+def test_doubtful_people_are_held_back_until_they_are_picked(study, prolific, bonuses):
+    (excluded,) = study.finishers(1, exclusion_reason="Too quick")
+    (returned,), (rejected,) = study.finishers(2, status="RETURNED"), study.finishers(3, status="REJECTED")
+    del prolific.submissions[study.finishers(4)[0].id]
+    study.enter("APPROVED", "QUIZ").fail_quiz()
+    study.sync()
+    listed = bonuses()
+    assert (listed.stdout, listed.stderr.count("Held back")) == (f"{excluded.pid},0.01\n", 4)
+    assert study.ticked("/bonuses") == [excluded.run_id]
+    assert "1 person whom we held back" in study.post("/bonuses", run=[returned.run_id])
+    study.pay([returned.run_id, rejected.run_id])
+    assert prolific.bonuses == {returned.pid: [2], rejected.pid: [3]}
+
+
+@pytest.mark.both_databases
+def test_someone_paid_and_erased_is_not_paid_for_a_second_run(study):
+    (paid,) = study.finishers(139)
+    study.make_list()
+    study.post("/payments/1/paid")
+    study.erase(paid.run_id)
+    study.finishers(200, prolific_pid=paid.pid)
+    assert (study.ticked("/bonuses"), study.payments) == ([], [("paid", 139)])
+    assert paid.id not in study.database
+
+
+def test_two_currencies_are_never_added_up(study, app, bonuses):
+    study.finishers(100)
+    add_study(app, STUDY.replace("[pay]", '[pay]\ncurrency = "USD"'))
+    study.finishers(200)
+    assert "£1.00 + $2.00" in study.read()
+    assert "currency changed" in study.post("/bonuses", run=study.ticked("/bonuses"))
+    assert (bonuses().exit_code, bonuses().stdout) == (1, "")
+
+
+def test_a_list_is_split_where_prolific_needs_it(study, bonuses):
+    study.finishers(*[10] * 201), study.finishers(7, study_id="6" * 24)
+    assert f"lines 202 to 202 by themselves, into the Prolific study {'6' * 24}" in bonuses().stderr
+    assert bonuses().stdout == study.make_list()
+    assert f"Part 3 of 3, for the Prolific study {'6' * 24}" in study.read("/payments/1")

@@ -1,0 +1,54 @@
+from tests.support.browser import axe_violations
+from tests.support.experimenter import link_for_owner
+from tests.support.prolific_study import PAGE
+from tests.support.server import serving
+
+
+def test_an_experimenter_loads_approves_and_pays_by_both_routes(study, prolific, app, page):
+    def press(name, role="button"):
+        assert axe_violations(page) == []
+        with page.expect_navigation():
+            page.get_by_role(role, name=name, exact=True).first.click()
+
+    with serving(app) as address:
+        page.goto(link_for_owner(app, address))
+        page.goto(address + PAGE)
+        first, second = study.finishers(139, 200)
+        (returned,) = study.finishers(55, status="RETURNED")
+        export = {
+            "name": "export.csv",
+            "mimeType": "text/csv",
+            "buffer": prolific.demographic_export().encode(),
+        }
+        page.get_by_label("demographic export").set_input_files(export)
+        press("Upload")
+        assert page.get_by_text("Finished, then returned").is_visible()
+        page.get_by_role("link", name="Choose whom to approve").click()
+        press("Approve the ticked people")
+        page.get_by_role("link", name="Choose whom to pay").click()
+        page.get_by_label("p0002").uncheck()
+        press("See the total")
+        prolific.fail("pay", "html", after_acting=True)
+        press("Pay £1.39 now")
+        press("Payment 1", "link")
+        press("Check with Prolific")
+        page.goto(f"{address}{PAGE}/bonuses")
+        page.get_by_role("button", name="See the total").click()
+        page.get_by_role("button", name="Make the list").click()
+        prolific.paste(page.locator(".copy code").text_content())
+        press("Mark as paid")
+        # Or it may still be asking for its icon when the server stops.
+        page.close()
+    assert [one.status for one in (first, second, returned)] == ["APPROVED", "APPROVED", "RETURNED"]
+    assert prolific.bonuses == {first.pid: [139], second.pid: [200]}
+    assert study.payments == [("paid", 139), ("paid", 200)]
+
+
+def test_without_an_api_token_everything_is_done_by_file_and_paste(study, prolific, monkeypatch):
+    monkeypatch.delenv("PROLIFIC_API_TOKEN")
+    (finisher,) = study.finishers(139)
+    assert "Set PROLIFIC_API_TOKEN" in study.sync()
+    assert "Load from Prolific" not in study.upload()
+    assert f"load the statuses again. {finisher.pid} Copy" in study.read("/approve")
+    assert study.make_list() == f"{finisher.pid},1.39\n"
+    assert not prolific.calls
