@@ -36,7 +36,7 @@ class _ExperimenterSessions(SecureCookieSessionInterface):
         return super().open_session(app, request) if request.path.startswith(_PATHS_WITH_SESSIONS) else None
 
     def get_cookie_secure(self, app: Flask) -> bool:
-        return came_by_https()
+        return request.is_secure
 
 
 def set_up_sessions(app: Flask) -> None:
@@ -54,11 +54,6 @@ def set_up_sessions(app: Flask) -> None:
     manager.user_loader(_from_session)
     # `init_app` would also hook every participant's request, for a remember-me cookie that we never set.
     app.login_manager = manager  # type: ignore[attr-defined]
-
-
-def came_by_https() -> bool:
-    """Behind a proxy, only the proxy knows."""
-    return request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
 
 
 def sign_in(user: User) -> None:

@@ -1,4 +1,4 @@
-"""Sign-in, audit log, jobs and erasures"""
+"""Sign-in, audit log and jobs"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -27,16 +27,6 @@ def upgrade() -> None:
         sa.Column("name_digest", sa.Text(), nullable=False),
         sa.Column("at_ms", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sign_in_attempts")),
-    )
-    op.create_table(
-        "erasures",
-        sa.Column("study_id", sa.Integer(), nullable=False),
-        sa.Column("fingerprint", sa.Text(), nullable=False),
-        sa.Column("erased_ms", sa.BigInteger(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["study_id"], ["studies.id"], name=op.f("fk_erasures_study_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("study_id", "fingerprint", name=op.f("pk_erasures")),
     )
     op.create_table(
         "jobs",
