@@ -51,3 +51,15 @@ export function fill(root, texts) {
 export function announce(text) {
   part(document, "announcer").textContent = text;
 }
+
+/**
+ * Browsers may break a line between "−" and "$", which would turn a loss into a gain.
+ * @param {Element} root
+ */
+export function keepSignsOnAmounts(root) {
+  const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = /** @type {Text} */ (texts.currentNode);
+    text.data = text.data.replace(/−(?=\p{Sc})/gu, "−\u2060");
+  }
+}

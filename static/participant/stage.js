@@ -1,4 +1,4 @@
-import { all, fill, part } from "./dom.js";
+import { all, fill, keepSignsOnAmounts, part } from "./dom.js";
 import { drawPictures } from "./pictures.js";
 import { device } from "./steps/device.js";
 import { ending } from "./steps/ending.js";
@@ -67,6 +67,7 @@ export class Stage {
     this.#replace(html, screen, kind);
     this.#root.dataset.step = step;
     for (const key of run.drafts.all().keys()) if (key !== screen) run.drafts.put(key, undefined);
+    all(this.#root, ".prose, .question").forEach(keepSignsOnAmounts);
     drawPictures(this.#root, setup?.board);
     for (const button of all(this.#root, "[data-send]")) {
       button.addEventListener("click", () => {

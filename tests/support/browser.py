@@ -14,6 +14,12 @@ _AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 _CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
+    # Each new window would start processes for an address bar that nobody sees. This list replaces
+    # Playwright's own, whose entries that bear on a page come last.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "BoundaryEventDispatchTracksNodeRemoval,HttpsUpgrades,PaintHolding,RenderDocument,"
+    "Translate,MediaRouter,OptimizationHints",
     # No test may reach Prolific, or anything else beyond this machine.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
@@ -35,10 +41,19 @@ def playwright():
 
 @pytest.fixture(scope="module")
 def chromium(playwright):
+    with launch_chromium(playwright) as browser:
+        yield browser
+
+
+def launch_chromium(driver):
     path = installed("chromium", "chromium-browser", "google-chrome")
-    browser = playwright.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS)
-    yield browser
-    browser.close()
+    return driver.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS)
+
+
+def new_profile(browser, **options):
+    context = browser.new_context(**{"viewport": SMALLEST_WINDOW, "reduced_motion": "reduce", **options})
+    context.set_default_timeout(PATIENCE_MS)
+    return context
 
 
 @pytest.fixture
@@ -47,11 +62,9 @@ def new_page(chromium):
     contexts, errors = [], []
 
     def open_page(**options):
-        context = chromium.new_context(**{"viewport": SMALLEST_WINDOW, "reduced_motion": "reduce", **options})
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("page", lambda page: collect_errors(page, errors))
-        contexts.append(context)
-        return context.new_page()
+        contexts.append(new_profile(chromium, **options))
+        contexts[-1].on("page", lambda page: collect_errors(page, errors))
+        return contexts[-1].new_page()
 
     yield open_page
     for context in contexts:

@@ -225,7 +225,7 @@ class BrowserParticipant:
             case "planning", "ready":
                 self.start_round()
             case "planning", "playing" if seen.clickable and self.random.random() < (
-                0.25 if seen.walked else 0.55
+                0.1 if seen.walked else 0.45
             ):
                 self.inspect(self.random.choice(seen.clickable))
             case "planning", "playing":

@@ -1,0 +1,116 @@
+"""A network that is slow, down or lying."""
+
+import pytest
+
+from tests.support.browser_participant import SAVED
+from tests.support.browser_studies import only_steps
+
+RECONNECTING = "[data-when=lost]:not([hidden])"
+LONGEST_BACK_OFF_MS = 5000
+
+
+def test_offline_for_a_minute(person, export, actions):
+    person.page.context.set_offline(True)
+    person.press("[data-node='3']")
+    person.look(RECONNECTING)
+    person.press("[data-node='4']")
+    person.look(RECONNECTING, after_ms=60_000)
+    person.page.context.set_offline(False)
+
+    assert person.look().known.keys() == {"3", "4"}
+    assert person.page.locator(RECONNECTING).count() == 0
+    assert person.move(1).walked == [1]
+    assert actions() == [("click", 3), ("click", 4), ("move", 1)]
+    assert export()["participants"][0]["offline_seconds"] == "60"
+
+
+@pytest.mark.parametrize("fault", ["refuse", "lose_reply", "portal"])
+def test_a_click_is_sent_again_and_paid_for_once(person, network, actions, fault):
+    network.fault = fault
+    person.press("[data-node='3']")
+    person.look(RECONNECTING)
+    network.fault = None
+
+    assert person.look(after_ms=LONGEST_BACK_OFF_MS).fees == "$1"
+    assert actions() == [("click", 3)]
+
+
+@pytest.mark.parametrize("fault", ["refuse", "lose_reply"])
+def test_unsent_actions_survive_a_reload(person, network, export, fault):
+    network.fault = fault
+    person.press("[data-node='3']")
+    person.look(RECONNECTING)
+    person.press("[data-node='7']")
+    person.page.keyboard.press("ArrowUp")
+    network.fault = None
+    seen = person.reload()
+
+    assert (seen.known.keys(), seen.walked, seen.fees) == ({"3", "7"}, [1], "$2")
+    assert [row["kind"] for row in export()["events"]][-5:] == ["start", "click", "click", "move", "open"]
+
+
+def test_an_old_batch_that_arrives_late_changes_nothing(person, app, network, actions):
+    person.inspect(3)
+    old = network.exchanges[-1]
+    person.inspect(4)
+
+    assert app.test_client().post(old.path, json=old.sent).status_code == 200
+    assert person.inspect(7).fees == "$3"
+    assert actions() == [("click", 3), ("click", 4), ("click", 7)]
+
+
+def test_play_goes_on_while_a_click_is_in_flight(person, network, actions):
+    with network.stalled():
+        for node in (3, 4, 3, 7):
+            person.press(f"[data-node='{node}']")
+        for key in ("ArrowUp", "ArrowUp"):
+            person.page.keyboard.press(key)
+        waiting = person.look("[data-when=slow]:not([hidden])", after_ms=3000)
+        assert (waiting.walked, waiting.known) == ([1, 2], {})
+
+    assert person.look().fees == "$3"
+    assert actions() == [("click", 3), ("click", 4), ("click", 7), ("move", 1), ("move", 2)]
+
+
+def test_a_refused_batch_loses_only_the_refused_click(arrive, network, export):
+    person = arrive(only_steps("web", settings='steps.web.delays = { rule = "meta" }'))
+    person.play_until(phase="ready")
+    with network.stalled():
+        person.page.keyboard.press("Space")
+        # Node 1 earns a delay, in which the click on node 3 does not count.
+        person.press("[data-node='1']")
+        person.press("[data-node='3']")
+        person.page.evaluate("dispatchEvent(new Event('blur'))")
+
+    assert person.look().phase == "paused"
+    assert set(network.refusals) == {"too_early"}
+    assert [(row["kind"], row["node"]) for row in export()["events"]][-3:] == [
+        ("start", ""),
+        ("click", "1"),
+        ("blur", ""),
+    ]
+
+
+def test_no_code_until_the_last_save_is_through(arrive, network, export):
+    person = arrive(only_steps("comments"))
+    person.go_on()
+    person.write("comments", "Fine")
+    with network.stalled():
+        for _ in range(2):
+            person.press("[type=submit]")
+        assert person.look("[data-when=slow]:not([hidden])", after_ms=3000).kind == "survey"
+        assert "CHANGEME" not in person.page.content()
+
+    assert person.look(SAVED).kind == "ending"
+    assert network.refusals == []
+    assert [row["answer"] for row in export()["responses"]] == ["Fine"]
+
+
+def test_play_needs_no_local_storage(arrive):
+    person = arrive(only_steps("about_you"))
+    person.page.add_init_script(
+        "Object.defineProperty(window, 'localStorage', {get() { throw Error('no'); }})"
+    )
+    person.reload()
+
+    assert person.play_to_the_end() == "CHANGEME1"
