@@ -9,6 +9,8 @@ from app.errors import UserError
 
 KeyPath = tuple[str | int, ...]
 
+_MOST_SPELT_OUT = 20
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -34,7 +36,10 @@ class Fault:
 class StudyFaults(UserError):
     def __init__(self, faults: Iterable[Fault], file: str = "") -> None:
         self.faults = list(dict.fromkeys(faults))
-        super().__init__("\n".join(f"{file}: {fault}" if file else str(fault) for fault in self.faults))
+        lines = [f"{file}: {fault}" if file else str(fault) for fault in self.faults[:_MOST_SPELT_OUT]]
+        if more := self.faults[_MOST_SPELT_OUT:]:
+            lines.append(f"And {len(more)} more.")
+        super().__init__("\n".join(lines))
 
 
 def unknown(thing: str, name: str, known: Iterable[str]) -> str:
