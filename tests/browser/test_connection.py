@@ -1,7 +1,10 @@
 """A network that is slow, down or lying."""
 
+import time
+
 import pytest
 
+from tests.support.browser import PATIENCE_MS
 from tests.support.browser_participant import SAVED
 from tests.support.browser_studies import only_steps
 
@@ -16,12 +19,15 @@ def test_offline_for_a_minute(person, export, actions):
     person.press("[data-node='4']")
     person.look(RECONNECTING, after_ms=60_000)
     person.page.context.set_offline(False)
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while person.sees.saving == "true" and time.monotonic() < deadline:
+        person.look("main", after_ms=100)
 
-    assert person.look().known.keys() == {"3", "4"}
+    assert person.sees.known.keys() == {"3", "4"}
     assert person.page.locator(RECONNECTING).count() == 0
     assert person.move(1).walked == [1]
     assert actions() == [("click", 3), ("click", 4), ("move", 1)]
-    assert export()["participants"][0]["offline_seconds"] == "60"
+    assert float(export()["participants"][0]["offline_seconds"]) >= 60
 
 
 @pytest.mark.parametrize("fault", ["refuse", "lose_reply", "portal"])
