@@ -13,7 +13,8 @@ Integers = NDArray[np.int64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model leaves out the zero test before each division, which would stop loops being vectorised.
-OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+# No fastmath: it lets fresh and cached code round differently, and then a seed no longer fixes a fit.
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
@@ -23,4 +24,4 @@ def compiled(function: Function) -> Function:
 
 def compiled_helper(function: Function) -> Function:
     """For a function that only compiled code calls and that makes no array, so it counts no references."""
-    return cast(Function, njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function))
+    return cast(Function, njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **OPTIONS)(function))

@@ -11,6 +11,10 @@ from app.errors import UserError
 COMMAND_MODULES = {
     "import": "analyze",
     "analyze": "analyze",
+    "strategies": "strategies",
+    "fit": "fit",
+    "compare": "compare",
+    "recover": "compare",
     "serve": "serve",
     "study": "study",
     "user": "accounts",

@@ -32,18 +32,24 @@ class Experience:
             feedback_shown=_floats([trial.feedback_shown for trial in trials]),
             pseudo_rewards=np.concatenate(pseudo_rewards),
         )
-        self._rewards: dict[str, Floats] = {}
+        self._tables: dict[str, Floats] = {}
+        self._complete: set[str] = set()
+
+    def reward_table(self, rule: Rule) -> Floats:
+        """NaN where the data lacks what the rule needs."""
+        if rule.name not in self._tables:
+            self._tables[rule.name] = reward_table(rule, self.outcomes, self.decisions.first_decision)
+        return self._tables[rule.name]
 
     def rewards(self, rule: Rule) -> Floats:
-        if rule.name not in self._rewards:
-            table = reward_table(rule, self.outcomes, self.decisions.first_decision)
-            if np.isnan(table).any():
+        if rule.name not in self._complete:
+            if np.isnan(self.reward_table(rule)).any():
                 raise UserError(
                     f"The data lacks a score or a fee of participant {self.participant.id}, "
                     f"which the {rule.name} models learn from."
                 )
-            self._rewards[rule.name] = table
-        return self._rewards[rule.name]
+            self._complete.add(rule.name)
+        return self._tables[rule.name]
 
 
 def _floats(values: Sequence[float]) -> Floats:

@@ -10,13 +10,7 @@ import numpy as np
 from app.analysis.compiled import Floats, compiled, compiled_helper
 from app.analysis.models.decisions import N_ACTIVE, Decisions
 from app.analysis.models.likelihood import (
-    DISCOUNT,
-    EPSILON,
-    FEEDBACK_WEIGHT,
     FIRST_DECAY,
-    N_SLOTS,
-    PSEUDO_WEIGHT,
-    RATE,
     SECOND_DECAY,
     Tape,
     add_rows,
@@ -26,6 +20,7 @@ from app.analysis.models.likelihood import (
     reward_of,
     rows_of,
 )
+from app.analysis.models.parameters import DISCOUNT, EPSILON, FEEDBACK_WEIGHT, N_SLOTS, PSEUDO_WEIGHT, RATE
 from app.analysis.models.rules import LEARNS, PSEUDO, WEIGHED
 
 
@@ -39,11 +34,11 @@ def undo_adam_step(
     gradient: Floats,
     d: Floats,
 ) -> None:
-    """The rows of `d` are the derivatives for the direction and for the two moments."""
+    """The rows of `d` are the derivatives for the direction and for the two moments, and then, by column,
+    for the rate and for epsilon."""
     means, squares, direction = tape.first_moments[step], tape.second_moments[step], tape.directions[step]
-    d_direction, d_means, d_squares = d[0], d[1], d[2]
+    d_direction, d_means, d_squares, d_rate, d_epsilon = d[0], d[1], d[2], d[3], d[4]
     rate, epsilon = parameters[RATE], parameters[EPSILON]
-    d_rate = d_epsilon = 0.0
     for column in range(N_ACTIVE):
         # Where the moments are still 0, so is all that is divided by this.
         root = max(math.sqrt(second_scale * squares[column]), 1e-150)
@@ -51,15 +46,13 @@ def undo_adam_step(
         over_sum, over_root = both * root, both * (root + epsilon)
         d_mean = gradient[column] * first_scale * over_sum
         d_sum = -rate * d_mean * means[column] * over_sum
-        d_rate += d_mean * means[column]
-        d_epsilon += d_sum
+        d_rate[column] += d_mean * means[column]
+        d_epsilon[column] += d_sum
         d_means[column] = FIRST_DECAY * d_means[column] + rate * d_mean
         d_squares[column] = SECOND_DECAY * d_squares[column] + d_sum * over_root * second_scale / 2
     for column in range(N_ACTIVE):
         through_square = 2 * (1 - SECOND_DECAY) * direction[column] * d_squares[column]
         d_direction[column] = (1 - FIRST_DECAY) * d_means[column] + through_square
-    gradient[RATE] += d_rate
-    gradient[EPSILON] += d_epsilon
 
 
 @compiled_helper
@@ -89,7 +82,7 @@ def undo_credit(
 @compiled
 def rewind(decisions: Decisions, rewards: Floats, parameters: Floats, adam: bool, tape: Tape) -> Floats:
     """The gradient, laid out like `parameters`, of the replay that is on the tape."""
-    gradient, d = np.zeros(N_SLOTS), np.zeros((3, N_ACTIVE))
+    gradient, d = np.zeros(N_SLOTS), np.zeros((5, N_ACTIVE))
     d_direction, odds, by_row = d[0], tape.odds, tape.by_row
     n_trials, step = len(decisions.first_decision) - 1, np.int64(0)
     for trial in range(n_trials):
@@ -108,7 +101,7 @@ def rewind(decisions: Decisions, rewards: Floats, parameters: Floats, adam: bool
                 undo_adam_step(tape, step, first_scale, second_scale, parameters, gradient, d)
             else:
                 for column in range(N_ACTIVE):
-                    gradient[RATE] += gradient[column] * tape.directions[step, column]
+                    d[3, column] += gradient[column] * tape.directions[step, column]
                     d_direction[column] = gradient[column] * parameters[RATE]
             step -= 1
             project(decisions, first, end, d_direction, by_row, tape.by_decision)
@@ -127,6 +120,9 @@ def rewind(decisions: Decisions, rewards: Floats, parameters: Floats, adam: bool
                 for row in rows_of(decisions, decision):
                     by_row[row] = chance * odds[row]
         add_rows(decisions, first, end, by_row, gradient, tape.by_decision)
+    for column in range(N_ACTIVE):
+        gradient[RATE] += d[3, column]
+        gradient[EPSILON] += d[4, column]
     return gradient
 
 

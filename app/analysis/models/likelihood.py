@@ -11,13 +11,10 @@ import numpy as np
 
 from app.analysis.compiled import Floats, compiled, compiled_helper
 from app.analysis.models.decisions import N_ACTIVE, N_CLICKING, N_STOPPING, Decisions
+from app.analysis.models.parameters import DISCOUNT, EPSILON, FEEDBACK_WEIGHT, PSEUDO_WEIGHT, RATE
 from app.analysis.models.rules import FIXED, LEARNS, PSEUDO, WEIGHED
 from app.analysis.models.simd import LANES, exponentiate, row_products, row_sums
 
-# A parameter vector is the first trial's weights, then these.
-RATE, DISCOUNT, PSEUDO_WEIGHT, FEEDBACK_WEIGHT, EPSILON, N_SLOTS = range(N_ACTIVE, N_ACTIVE + 6)
-
-ADAM_EPSILON = 1e-8
 FIRST_DECAY, SECOND_DECAY = 0.9, 0.999
 LEAST_PROBABILITY = 2.0**-23
 

@@ -10,12 +10,12 @@ import numpy as np
 from app.analysis.compiled import Floats
 from app.analysis.dataset import Participant
 from app.analysis.features import N_FEATURES
-from app.analysis.models.decisions import ACTIVE, N_ACTIVE
 from app.analysis.models.experience import experience_of
 from app.analysis.models.gradient import nll_and_gradient
 from app.analysis.models.learner import Learner
-from app.analysis.models.likelihood import ADAM_EPSILON, N_SLOTS, negative_log_likelihood
+from app.analysis.models.likelihood import negative_log_likelihood
 from app.analysis.models.names import ModelName
+from app.analysis.models.parameters import to_vector, user_gradient
 from app.errors import UserError
 
 Update = Literal["adam", "printed"]
@@ -36,7 +36,7 @@ class Gradient(NamedTuple):
 class Model:
     """A learning model, such as `Model("combination+pseudo")`, which scores data and plays the task.
 
-    `pseudo_reward_weight` is for `+pseudo` models, and `feedback_weight` for combinations. Others ignore them.
+    Only `+pseudo` models use `pseudo_reward_weight`, and only combinations `feedback_weight`.
     """
 
     def __init__(self, name: str, update: Update = "adam") -> None:
@@ -83,31 +83,13 @@ class Model:
         """Takes the same parameters as `log_likelihood`."""
         experience, vector = experience_of(participant), self.parameter_vector(**parameters)
         nll, slopes = nll_and_gradient(experience.decisions, experience.rewards(self.rule), vector, self.adam)
-        b = parameters["inverse_temperature"]
-        weight_power, rate_power = self._powers
-        d_rate, d_discount, d_pseudo, d_feedback, d_epsilon = slopes[N_ACTIVE:].tolist()
-        rate, *_, epsilon = vector[N_ACTIVE:].tolist()
-        d_weights = np.zeros(N_FEATURES)
-        d_weights[ACTIVE] = slopes[:N_ACTIVE] * -(b**weight_power)
-        along_weights = float(slopes[:N_ACTIVE] @ vector[:N_ACTIVE])
-        d_log_b = weight_power * along_weights + rate_power * d_rate * rate - d_epsilon * epsilon
-        return -nll, Gradient(
-            -d_rate * b**rate_power,
-            -d_discount,
-            -d_log_b / b,
-            d_weights,
-            -d_pseudo * self.pseudo,
-            -d_feedback,
-        )
+        b = float(parameters["inverse_temperature"])
+        weights, rate, discount, pseudo, feedback, d_b = user_gradient(slopes, vector, b, self.adam)
+        return -nll, Gradient(rate, discount, d_b, weights, pseudo * self.pseudo, feedback)
 
     def player(self, **parameters: Any) -> Learner:
         """A fresh player of any environment. Takes the same parameters as `log_likelihood`."""
         return Learner(self.rule, self.parameter_vector(**parameters), self.adam)
-
-    @property
-    def _powers(self) -> tuple[int, int]:
-        """The powers of the inverse temperature that scale the first logits, and the steps that they take."""
-        return (2, 1) if self.adam else (1, 2)
 
     def parameter_vector(
         self,
@@ -119,7 +101,7 @@ class Model:
         feedback_weight: float | None = None,
     ) -> Floats:
         """The parameters as the compiled code takes them."""
-        b, given = inverse_temperature, np.asarray(weights, dtype=float)
+        b, given = float(inverse_temperature), np.array(weights, dtype=float)
         if given.shape != (N_FEATURES,):
             raise UserError(f"weights must be {N_FEATURES} numbers, one for each feature.")
         if not b > 0:
@@ -128,24 +110,16 @@ class Model:
             raise UserError(f"{self.name} needs a pseudo_reward_weight.")
         if self.rule.weighs_feedback and feedback_weight is None:
             raise UserError(f"{self.name} needs a feedback_weight.")
-        weight_power, rate_power = self._powers
-        vector = np.empty(N_SLOTS)
-        np.multiply(given[ACTIVE], b**weight_power, vector[:N_ACTIVE])
-        pseudo = pseudo_reward_weight if self.pseudo else 0
-        vector[N_ACTIVE:] = (
-            learning_rate * b**rate_power,
-            discount,
-            pseudo,
-            feedback_weight or 0,
-            ADAM_EPSILON / b,
-        )
-        if not math.isfinite(vector.dot(vector)):
+        pseudo = float(pseudo_reward_weight or 0) * self.pseudo
+        others = float(learning_rate), float(discount), pseudo, float(feedback_weight or 0)
+        vector, finite = to_vector(given, *others, b, self.adam)
+        if not finite:
             raise UserError("Every parameter must be a finite number.")
         return vector
 
 
 def player(name: str, rng: Random) -> Learner:
-    """A novice who learns by this model: its weights are drawn about 0, and its pace is typical of people's."""
+    """A novice who learns by this model, from weights near 0, at a pace that shows in 30 trials."""
     return Model(name).player(
         learning_rate=math.exp(rng.uniform(-3.5, -2)),
         discount=rng.uniform(0.97, 1),

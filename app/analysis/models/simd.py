@@ -60,11 +60,10 @@ class _Emitter:
         for value, pack in zip(values, self.packs(numbers, LANES * len(values)), strict=True):
             self.builder.store(value, pack, align=8)
 
-    def times(self, left: Any, right: Any) -> Any:
-        return self.builder.fmul(left, right, flags=["contract"])
-
-    def plus(self, left: Any, right: Any) -> Any:
-        return self.builder.fadd(left, right, flags=["contract"])
+    def multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
+        signature = ir.FunctionType(_DOUBLES, [_DOUBLES] * 3)
+        function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.fmuladd.v{LANES}f64")
+        return self.builder.call(function, [left, right, addend])
 
     def shuffle(self, pack: Any, lanes: list[int]) -> Any:
         return self.builder.shuffle_vector(pack, pack, ir.VectorType(ir.IntType(32), LANES)(lanes))
@@ -84,15 +83,19 @@ def _generator(emit: Callable[..., None]) -> Callable[..., Any]:
 
 
 def row_products(width: int) -> Any:
-    """For matrices of this width: `out[first:last] = matrix[first:last] @ vector[offset:offset + width]`."""
+    """For matrices of this width: `out[first:last] = matrix[first:last] @ vector[offset:][:width]`."""
+    assert width % LANES == 0
 
     def emit(code: _Emitter, matrix: Any, first: Any, last: Any, vector: Any, offset: Any, out: Any) -> None:
         weights = code.load(code.slot(vector, offset), width)
         with code.each(first, last) as (index, _):
-            terms = list(map(code.times, code.load(code.row(matrix, index, width), width), weights))
-            total = code.plus(reduce(code.plus, terms[::2]), reduce(code.plus, terms[1::2]))
-            total = code.plus(total, code.shuffle(total, [2, 3, 2, 3]))
-            total = code.plus(total, code.shuffle(total, [1, 1, 1, 1]))
+            # Two running sums, so that neither waits for the other.
+            sums = [_all(0), _all(0)]
+            for place, pack in enumerate(code.load(code.row(matrix, index, width), width)):
+                sums[place % 2] = code.multiply_add(pack, weights[place], sums[place % 2])
+            total = code.builder.fadd(*sums)
+            total = code.builder.fadd(total, code.shuffle(total, [2, 3, 2, 3]))
+            total = code.builder.fadd(total, code.shuffle(total, [1, 1, 1, 1]))
             code.builder.store(code.builder.extract_element(total, _INDEX(0)), code.slot(out, index))
 
     def typed(_: Any, matrix: Any, first: Any, last: Any, vector: Any, offset: Any, out: Any) -> Any:
@@ -102,7 +105,8 @@ def row_products(width: int) -> Any:
 
 
 def row_sums(width: int) -> Any:
-    """For matrices of this width: `out[offset:offset + width] += factors[first:last] @ matrix[first:last]`."""
+    """For matrices of this width: `out[offset:][:width] += factors[first:last] @ matrix[first:last]`."""
+    assert width % LANES == 0
 
     def emit(code: _Emitter, matrix: Any, first: Any, last: Any, factors: Any, out: Any, offset: Any) -> None:
         builder, out = code.builder, code.slot(out, offset)
@@ -111,7 +115,7 @@ def row_sums(width: int) -> Any:
             factor = builder.insert_element(_all(0), builder.load(code.slot(factors, index)), _INDEX(0))
             factor = code.shuffle(factor, [0] * LANES)
             for total, pack in zip(totals, code.load(code.row(matrix, index, width), width), strict=True):
-                builder.store(code.plus(code.times(pack, factor), builder.load(total)), total)
+                builder.store(code.multiply_add(pack, factor, builder.load(total)), total)
         code.store([builder.load(total) for total in totals], out)
 
     def typed(_: Any, matrix: Any, first: Any, last: Any, factors: Any, out: Any, offset: Any) -> Any:
@@ -127,20 +131,15 @@ def _emit_exponentials(code: _Emitter, numbers: Any, first: Any, last: Any) -> N
         [x] = code.load(code.slot(numbers, index), LANES)
         for comparison, limit in ((">", _all(_LOWEST_EXPONENT)), ("<", _all(_HIGHEST_EXPONENT))):
             x = builder.select(builder.fcmp_ordered(comparison, x, limit), x, limit)
-        rounded = code.plus(code.times(x, _all(1 / math.log(2))), _all(_ROUNDER))
-        # numba would otherwise allow the compiler to cancel the rounder against itself.
-        bits = builder.bitcast(rounded, _INTEGERS)
-        low_bits = builder.trunc(bits, ir.VectorType(ir.IntType(32), LANES))
-        n = code.plus(builder.sitofp(low_bits, _DOUBLES), _all(-1023))
-        r = code.plus(code.times(n, _all(-_LN2_LOW)), code.plus(code.times(n, _all(-_LN2_HIGH)), x))
+        rounded = code.multiply_add(x, _all(1 / math.log(2)), _all(_ROUNDER))
+        n = builder.fsub(rounded, _all(_ROUNDER))
+        r = code.multiply_add(n, _all(-_LN2_LOW), code.multiply_add(n, _all(-_LN2_HIGH), x))
         terms = [_all(1 / math.factorial(power)) for power in range(12)]
-        pairs = [
-            code.plus(code.times(odd, r), even) for even, odd in zip(terms[::2], terms[1::2], strict=True)
-        ]
-        square = code.times(r, r)
-        series = reduce(lambda total, pair: code.plus(code.times(total, square), pair), reversed(pairs))
-        power_of_two = builder.bitcast(builder.shl(bits, _INTEGERS([52] * LANES)), _DOUBLES)
-        code.store([code.times(series, power_of_two)], code.slot(numbers, index))
+        pairs = [code.multiply_add(odd, r, even) for even, odd in zip(terms[::2], terms[1::2], strict=True)]
+        square = builder.fmul(r, r)
+        series = reduce(lambda total, pair: code.multiply_add(total, square, pair), reversed(pairs))
+        exponent = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS([52] * LANES))
+        code.store([builder.fmul(series, builder.bitcast(exponent, _DOUBLES))], code.slot(numbers, index))
 
 
 @intrinsic

@@ -1,0 +1,1 @@
+"""Which models, and which families of models, explain how many participants."""

@@ -1,0 +1,87 @@
+"""Random-effects model selection over families (Penny et al. 2010), by Gibbs sampling."""
+
+import math
+from typing import TypedDict
+
+import numpy as np
+
+from app.analysis.compiled import Floats, Integers, compiled
+from app.analysis.selection.fits import ConditionFits
+from app.analysis.selection.partitions import Families
+
+# All bootstraps share one chain, which gets this long to settle after each change of evidence.
+_SETTLING_SWEEPS = 100
+_FIRST_SETTLING_SWEEPS = 10_000
+_FEWEST_DRAWS = 100_000
+
+
+class Standing(TypedDict):
+    share: float
+    exceedance: float
+    interval: list[float]
+
+
+def select(fits: ConditionFits, families: Families, bootstraps: int, seed: int) -> dict[str, Standing]:
+    members = np.array([[model in family for family in families.values()] for model in fits.models], float)
+    prior = members @ (1 / members.sum(axis=0))
+    bics = fits.bics()
+    n_repeats = np.isfinite(bics).sum(axis=2)
+    if n_repeats.max() == 1 or len(families) == 1:
+        bootstraps = 1
+    draws = _sample(bics, n_repeats, prior, bootstraps, math.ceil(_FEWEST_DRAWS / bootstraps), seed) @ members
+    wins = np.bincount(draws.argmax(axis=1), minlength=len(families)) / len(draws)
+    shares, intervals = draws.mean(axis=0).round(6), np.quantile(draws, [0.025, 0.975], axis=0).round(6)
+    return {
+        name: Standing(
+            share=float(shares[place]),
+            exceedance=round(float(wins[place]), 6),
+            interval=intervals[:, place].tolist(),
+        )
+        for place, name in enumerate(families)
+    }
+
+
+@compiled
+def _sample(
+    bics: Floats, n_repeats: Integers, prior: Floats, bootstraps: int, kept: int, seed: int
+) -> Floats:
+    """`kept` draws of the models' frequencies from each bootstrap. The inner loops are over participants."""
+    np.random.seed(seed)
+    n_models, n_people = n_repeats.shape
+    evidence, running = np.zeros((n_models, n_people)), np.zeros((n_models + 1, n_people))
+    frequencies, marks = np.ones(n_models), np.zeros(n_people)
+    draws = np.zeros((bootstraps * kept, n_models))
+    for bootstrap in range(bootstraps):
+        for person in range(n_people):
+            lowest = np.inf
+            for model in range(n_models):
+                repeat = int(np.random.random() * n_repeats[model, person])
+                evidence[model, person] = bics[model, person, repeat]
+                lowest = min(lowest, evidence[model, person])
+            for model in range(n_models):
+                evidence[model, person] = math.exp(max((lowest - evidence[model, person]) / 2, -300.0))
+
+        for sweep in range(-_SETTLING_SWEEPS if bootstrap else -_FIRST_SETTLING_SWEEPS, kept):
+            for model in range(n_models):
+                before, after, weights, frequency = (
+                    running[model],
+                    running[model + 1],
+                    evidence[model],
+                    frequencies[model],
+                )
+                for person in range(n_people):
+                    after[person] = before[person] + weights[person] * frequency
+            for person in range(n_people):
+                marks[person] = np.random.random() * running[n_models, person]
+            # A participant is given the first model whose running total passes their mark.
+            given, total = 0, 0.0
+            for model in range(n_models):
+                passed, after = 0, running[model + 1]
+                for person in range(n_people):
+                    passed += after[person] > marks[person]
+                frequencies[model] = max(np.random.standard_gamma(prior[model] + passed - given), 1e-100)
+                given, total = passed, total + frequencies[model]
+            if sweep >= 0:
+                for model in range(n_models):
+                    draws[bootstrap * kept + sweep, model] = frequencies[model] / total
+    return draws

@@ -1,0 +1,151 @@
+"""Simulate from each family's fitted models, fit again, and see which family is credited."""
+
+import dataclasses
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+from app.analysis.fitting.folder import FitFolder
+from app.analysis.fitting.job import Job, run_job
+from app.analysis.fitting.method import seed_for
+from app.analysis.fitting.run import Stage, library_for, unwatched
+from app.analysis.fitting.workers import Workers
+from app.analysis.report import Report
+from app.analysis.report.numbers import percent
+from app.analysis.report.style import INK
+from app.analysis.selection.fits import ConditionFits, Fit, read_fits
+from app.analysis.selection.gibbs import Standing, select
+from app.analysis.selection.partitions import families_of
+from app.analysis.selection.simulation import stand_in
+from app.errors import UserError
+
+
+class Credit(Standing):
+    best_fit: float
+    """The part of the simulated participants whose lowest BIC is in this family."""
+
+
+Recovery = dict[str, dict[str, dict[str, Credit]]]
+"""By condition, true family and credited family."""
+
+
+def recover(
+    path: Path,
+    out: Path,
+    *,
+    simulations: int,
+    models: Sequence[str] | None = None,
+    seed: int = 0,
+    workers: Workers,
+    stage: Stage = unwatched,
+) -> Recovery:
+    """`models`, if given, are the only ones to be simulated from. Every fitted model is fitted again."""
+    folder = FitFolder(path if path.is_dir() else path.parent)
+    if not folder.has_inputs:
+        raise UserError(f"{path} is not a folder that `fit` wrote, so it has no trials to simulate.")
+    conditions, (method, people) = read_fits(path), folder.inputs()
+    fitted = list({model for fits in conditions.values() for model in fits.models})
+    if missing := [model for model in models or () if model not in fitted]:
+        raise UserError(f"{path} has no fits of {missing[0]}.")
+    out.mkdir(parents=True, exist_ok=True)
+    library = library_for(fitted, list(people.values()), folder.library_file, stage)
+
+    sources = [
+        (family, fit)
+        for fits in conditions.values()
+        for family, fit in _sources(fits, models, simulations, Random(seed))
+    ]
+    jobs, advance = [], stage("Simulating", len(sources))
+    for number, (_, fit) in enumerate(sources):
+        player = stand_in(fit, people, method.update, Random(seed_for(seed, number)))
+        to_fit = tuple((model, 1) for model in conditions[fit.condition].models)
+        jobs.append(Job(dataclasses.replace(player, id=str(number)), to_fit, method, library))
+        advance(1)
+
+    refits: dict[tuple[str, str], list[Fit]] = defaultdict(list)
+    advance = stage("Fitting", len(jobs))
+    for rows in workers.map(run_job, jobs):
+        family, fit = sources[int(rows[0]["participant"])]
+        refits[fit.condition, family] += [
+            Fit(row["participant"], fit.condition, row["model"], row["bic"]) for row in rows
+        ]
+        advance(1)
+
+    recovery: Recovery = defaultdict(dict)
+    for condition, family in dict.fromkeys((fit.condition, family) for family, fit in sources):
+        always_feedback = conditions[condition].always_feedback
+        recovery[condition][family] = _credit(ConditionFits(refits[condition, family]), always_feedback, seed)
+    (out / "recovery.json").write_text(json.dumps(recovery, indent=2), encoding="utf-8")
+    _write_report(out, recovery, simulations)
+    return recovery
+
+
+def _sources(
+    fits: ConditionFits, models: Sequence[str] | None, simulations: int, rng: Random
+) -> list[tuple[str, Fit]]:
+    """For each family, participants' best fits within it. Too few participants are each used again."""
+    shuffled = rng.sample(fits.participants, len(fits.participants))
+    chosen = [model for model in fits.models if models is None or model in models]
+    return [
+        (family, fits.best(shuffled[number % len(shuffled)], members))
+        for family, members in families_of(chosen, "mechanism", fits.always_feedback).items()
+        for number in range(simulations)
+    ]
+
+
+def _credit(refits: ConditionFits, always_feedback: bool, seed: int) -> dict[str, Credit]:
+    families = families_of(refits.models, "mechanism", always_feedback)
+    winners = [refits.best(id, refits.models).model for id in refits.participants]
+    return {
+        family: Credit(
+            **standing, best_fit=sum(model in families[family] for model in winners) / len(winners)
+        )
+        for family, standing in select(refits, families, 1, seed_for(seed)).items()
+    }
+
+
+def credited_family(credits: dict[str, Credit]) -> str:
+    return max(credits, key=lambda family: credits[family]["share"])
+
+
+def _write_report(out: Path, recovery: Recovery, simulations: int) -> None:
+    report = Report(out, "Model recovery", "How far a comparison of these fits can be trusted.")
+    report.method(
+        f"For each family, {simulations} participants' best models in that family played those participants' "
+        "trials. Every model was fitted to each simulation, and the families were compared as for real data."
+    )
+    for number, (condition, found) in enumerate(recovery.items(), 1):
+        report.section(condition or "All participants")
+        for family, credits in found.items():
+            if (credited := credited_family(credits)) != family:
+                report.warning(
+                    f"Data from {family} is credited mostly to {credited}. In this condition, a small share "
+                    f"for {family} is no evidence against it."
+                )
+        families = list(next(iter(found.values())))
+        caption = (
+            "The share that each family is given. A perfect comparison would have 100% where the two match."
+        )
+        with report.figure(f"confusion-{number}", caption, height=0.8 + 0.5 * len(found)) as figure:
+            axes = figure.subplots()
+            shares = [[credits[family]["share"] for family in families] for credits in found.values()]
+            axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolor="white", shading="flat")
+            for y, row in enumerate(shares):
+                for x, share in enumerate(row):
+                    ink = "white" if share > 0.6 else INK
+                    axes.text(x + 0.5, y + 0.5, percent(share), ha="center", va="center", color=ink)
+            axes.set_xticks([x + 0.5 for x in range(len(families))], families)
+            axes.set_yticks([y + 0.5 for y in range(len(found))], list(found))
+            axes.set(xlabel="Credited family", ylabel="True family", ylim=(len(found), 0), frame_on=False)
+            axes.grid(False)
+        report.table(
+            "How often each family holds a simulated participant's best-fitting model.",
+            ("True family", *families),
+            [
+                (true, *(percent(credit["best_fit"]) for credit in row.values()))
+                for true, row in found.items()
+            ],
+        )
+    report.write()

@@ -1,0 +1,1 @@
+"""Which strategy a participant followed on each trial."""

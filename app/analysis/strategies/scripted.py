@@ -1,0 +1,75 @@
+"""Our own library: the scripted strategies, with weights fitted to their own clicks."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from app.analysis.compiled import Floats
+from app.analysis.features import History
+from app.analysis.features.catalogue import CLICKING, NOT_IN_STRATEGIES
+from app.analysis.models.decisions import N_ACTIVE, Decisions, join, pack_trial
+from app.analysis.models.regression import softmax_regression
+from app.analysis.strategies.library import Library, Setting, read_library
+from app.task.strategies import STRATEGIES
+from app.task.strategy import play
+from app.task.trial import Rules, Trial
+
+_PRIOR_SD = 10
+# A strategy plays until it has turned down this many alternatives, within these numbers of trials.
+_ENOUGH_ROWS, _FEWEST_TRIALS, _MOST_TRIALS = 10_000, 5, 300
+_SCORED_TRIALS = 400
+_UNUSED_COLUMNS = [place for place, name in enumerate(CLICKING) if name in NOT_IN_STRATEGIES]
+
+
+def choose_library(
+    path: Path | None, settings: Sequence[Setting], advance: Callable[[float], None] = lambda part: None
+) -> Library:
+    """The library in a file, or else our own. `advance` hears of each part of the work, out of 1."""
+    if path:
+        return read_library(path, settings)
+    weights = {setting: np.full((len(STRATEGIES), N_ACTIVE), np.nan) for setting in settings}
+    with threadpool_limits(1):
+        for setting, table in weights.items():
+            for row, strategy in zip(table, STRATEGIES.values(), strict=True):
+                if strategy.suits(setting.environment):
+                    row[:] = _fit_weights(strategy.name, setting)
+                advance(1 / len(settings) / len(STRATEGIES))
+    return Library(
+        tuple(STRATEGIES), tuple(strategy.description for strategy in STRATEGIES.values()), weights
+    )
+
+
+def expected_score(name: str, setting: Setting) -> float | None:
+    """A scripted strategy's mean over simulated trials, whose values are the same for every strategy."""
+    environment, fee = setting
+    if not STRATEGIES[name].suits(environment):
+        return None
+    n_trials = min(_SCORED_TRIALS, _SCORED_TRIALS * 200 // len(environment.tree) ** 2 + 20)
+    values, choices = Random("values"), Random(name)
+    trials = (_play(name, setting, values, choices) for _ in range(n_trials))
+    return fmean(environment.expected_score(trial.rewards, trial.clicks, fee) for trial in trials)
+
+
+def _play(name: str, setting: Setting, values: Random, choices: Random) -> Trial:
+    environment, fee = setting
+    return play(
+        STRATEGIES[name].make(), Trial(environment, Rules(fee), environment.draw_rewards(values)), choices
+    )
+
+
+@lru_cache(maxsize=1024)
+def _fit_weights(name: str, setting: Setting) -> Floats:
+    rng, n_rows = Random(name), 0
+    trials: list[Decisions] = []
+    while len(trials) < _FEWEST_TRIALS or (len(trials) < _MOST_TRIALS and n_rows < _ENOUGH_ROWS):
+        trial = _play(name, setting, rng, rng)
+        trials.append(pack_trial(History().add_trial(setting.environment, trial.clicks, trial.rewards)))
+        n_rows += len(trials[-1].rows)
+    decisions = join(trials)
+    decisions.rows[:, _UNUSED_COLUMNS] = 0
+    return softmax_regression(decisions, np.zeros(N_ACTIVE), _PRIOR_SD)[0]
