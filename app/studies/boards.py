@@ -1,8 +1,10 @@
 """An environment as it is played: its tree and priors, where each node is drawn, and any fixed problems."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations, starmap
 from random import Random
 from typing import Any, NoReturn
 
@@ -48,6 +50,13 @@ class Board:
             extreme for prior in self.environment.priors[1:] for extreme in (prior.low, prior.high)
         ]
         return min(values), max(values)
+
+    @cached_property
+    def nodes_across(self) -> float:
+        """The board's longer side, in units of the gap between its two closest nodes."""
+        gap = min(starmap(math.dist, combinations(self.positions, 2)))
+        span: float = max(max(axis) - min(axis) for axis in zip(*self.positions, strict=True))
+        return 1 + span / gap
 
     def spell(self, points: float) -> str:
         digits = f"{abs(points):,.4f}".rstrip("0").rstrip(".")

@@ -14,6 +14,8 @@ from app.studies.wording import BadWording
 
 Check = Callable[[Place], Iterator[Fault]]
 
+_MOST_LEGIBLE_NODES_ACROSS = 22
+
 
 def faults_of(study: Study) -> list[Fault]:
     """Errors and warnings. Each stage takes for granted what the earlier ones checked."""
@@ -97,6 +99,12 @@ def _whole_study_faults(study: Study) -> Iterator[Fault]:
         if status != "complete" and ending.code and ending.code == design.endings.complete.code:
             cause = "this is also the finishers' code, so Prolific cannot tell the two apart"
             yield Fault(("endings", status, "code"), cause, warning=True)
+    for name, board in study.boards.items():
+        if board.nodes_across > _MOST_LEGIBLE_NODES_ACROSS and not design.environments[name].like:
+            cause = (
+                f"the board is {board.nodes_across:.0f} nodes across, so they will be hard to read and click"
+            )
+            yield Fault(("environments", name), cause, warning=True)
     for timeline in study.timelines.values():
         yield from _length_faults(timeline)
 

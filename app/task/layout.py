@@ -10,7 +10,7 @@ Position = tuple[float, float]
 
 # Points are complex numbers here, with y growing downwards. Children take directions in this order.
 ARROWS = {"up": -1j, "right": 1 + 0j, "left": -1 + 0j, "down": 1j}
-SCREEN_ASPECT = 16 / 9
+SCREEN_ASPECT = 5 / 4
 COMPASS_PREFERENCE = 1.5
 """How much more room a board may take for having every edge along an arrow key."""
 WIDEST_ARROW_ANGLE = math.radians(75)

@@ -150,6 +150,12 @@ def test_a_delay_that_gives_away_a_withheld_score_is_a_warning():
     assert extending("steps.web.delays.rule = 'meta'").warnings == []
 
 
+def test_a_board_too_crowded_to_play_is_a_warning():
+    (warning,) = extending("environments.web = { branching = [150], values = [[1, 2]] }").warnings
+
+    assert (warning.key, "hard to read" in warning.cause) == ("environments.web", True)
+
+
 def test_a_file_saved_on_windows_is_the_same_study():
     saved = preset_text("scarcity").replace("\n", "\r\n").encode("utf-8-sig")
     study = parse_study_file(decode_study_file(saved), "scarcity").study
