@@ -101,6 +101,8 @@ def _unrecognised(path: Path, source: Source) -> UserError:
         if len(source.files) == 1 or file.path.name.lower() in _USUAL_NAMES:
             with file.text() as text:  # Names the encoding, if that is the cause.
                 text.read(1024)
+            if file.path.suffix.lower() == ".json":
+                file.json()
     return UserError(
         f"{path} is not a dataset, psiTurk records (JSON, or a CSV with a datastring column), a graph.csv, "
         "or a table of trials with the columns pid or wid, state_rewards, and queries or clicks."

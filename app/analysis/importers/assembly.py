@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from app.analysis.format.manifest import Manifest
 from app.analysis.importers.environments import settle_environments
 from app.analysis.importers.fees import settle_fees
 from app.analysis.importers.records import Hints, RecordedRun, RecordedTrial, Recording, by_setting, grouped
+from app.analysis.reading.values import one_spelling
 from app.errors import UserError
 from app.task.environment import Environment, tidy
 
@@ -24,9 +26,10 @@ def assemble(recording: Recording, hints: Hints) -> Dataset:
         cause = f" {recording.unreadable[0]}" if recording.unreadable else ""
         raise UserError(f"{recording.name} has no planning trial that can be read.{cause}")
     _name_conditions(recording)
+    blocks = one_spelling(trial.block for run in runs for trial in run.trials)
     for run in runs:
         for trial in run.trials:
-            trial.participant, trial.condition = run.id, run.condition
+            trial.participant, trial.condition, trial.block = run.id, run.condition, blocks[trial.block]
     environments = settle_environments(recording, hints)
     settle_fees(recording, environments, hints)
     finishers = _finishers(recording)
@@ -51,7 +54,9 @@ def assemble(recording: Recording, hints: Hints) -> Dataset:
 
 def _name_conditions(recording: Recording) -> None:
     withholds: dict[str, bool] = defaultdict(bool)
+    spellings = one_spelling(run.condition for run in recording.runs)
     for run in recording.runs:
+        run.condition = spellings[run.condition]
         for trial in run.scored:
             withholds[run.condition] |= not trial.feedback_shown
     if sorted(withholds.values()) == [False, True] and all(code.isdecimal() for code in withholds):
@@ -180,7 +185,8 @@ def _event_rows(run: RecordedRun) -> Iterator[dict[str, Any]]:
 
 def _frame(table: str, rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     columns: dict[str, list[Any]] = {column.name: [] for column in TABLES[table]}
-    for row in rows:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 5000)):
         for name, values in columns.items():
-            values.append(row.get(name))
+            values += [row.get(name) for row in batch]
     return table_frame(table, columns)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from app.analysis.importers.records import Hints, RecordedTrial, Recording, by_setting, grouped
-from app.analysis.importers.samples import Sample, alike, alike_nodes, distinct_problems
+from app.analysis.importers.samples import Sample, alike, alike_nodes, drawn_problems
 from app.analysis.importers.trees import describe_tree, settle_trees
 from app.errors import UserError
 from app.task.environment import Environment
@@ -18,6 +18,10 @@ from app.task.tree import Tree
 
 _MAX_DISCRETE_VALUES = 12
 _FEW_PROBLEMS = 10
+# Nearly every design is uniform, so only strong evidence overturns that.
+_NOT_UNIFORM = 1e-4
+# The flight task's problems are designed, not drawn, so its published prior cannot be had from them exactly.
+_FLIGHT_PRIOR = Normal(4.5, 10.6)
 
 
 def settle_environments(recording: Recording, hints: Hints) -> dict[str, Environment]:
@@ -26,12 +30,7 @@ def settle_environments(recording: Recording, hints: Hints) -> dict[str, Environ
     names: dict[Environment, str] = {}
     for tree, tree_origin, on_tree in settle_trees(trials, recording.trees, hints, recording.notes):
         for group in _sharing_priors(tree, on_tree):
-            problems = distinct_problems(group)
-            environment = _given_environment(tree, group, problems, hints)
-            origin = "as given" if environment else f"inferred from {len(problems):,} different problems"
-            if environment is None and len(problems) < _FEW_PROBLEMS and not group[0].practice:
-                origin += ", which is too few to be sure of them (--study FILE settles it)"
-            environment = environment or _infer_environment(tree, problems, recording.told_prior)
+            environment, origin = _choose_environment(tree, group, hints)
             if environment not in names:
                 kind = "practice" if group[0].practice else "main"
                 taken = sum(name.startswith(kind) for name in names.values())
@@ -47,6 +46,8 @@ def settle_environments(recording: Recording, hints: Hints) -> dict[str, Environ
 
 def describe_priors(environment: Environment) -> str:
     tree = environment.tree
+    if len(set(environment.priors[1:])) == 1:
+        return f"every node has {_describe_prior(environment.priors[1])}"
     parts = []
     for depth, nodes in sorted(grouped(tree.nodes[1:], lambda node: tree.depths[node]).items()):
         by_prior = grouped(nodes, lambda node: environment.priors[node])
@@ -70,7 +71,7 @@ def _sharing_priors(tree: Tree, trials: Sequence[RecordedTrial]) -> list[list[Re
     levels = grouped(tree.nodes[1:], lambda node: tree.depths[node]).values()
     groups: list[tuple[Sample, list[RecordedTrial]]] = []
     for setting in by_setting(trials):
-        problems = distinct_problems(setting)
+        problems = drawn_problems(setting)
         for known, group in groups:
             if all(alike(known[:, nodes], problems[:, nodes]) for nodes in levels):
                 group += setting
@@ -78,6 +79,21 @@ def _sharing_priors(tree: Tree, trials: Sequence[RecordedTrial]) -> list[list[Re
         else:
             groups.append((problems, list(setting)))
     return [group for _, group in groups]
+
+
+def _choose_environment(tree: Tree, trials: Sequence[RecordedTrial], hints: Hints) -> tuple[Environment, str]:
+    problems = drawn_problems(trials)
+    if given := _given_environment(tree, trials, problems, hints):
+        return given, "as given"
+    evidence = f"{len(problems):,} problems"
+    values, prior = problems[:, 1:], _FLIGHT_PRIOR
+    agrees = abs(values.mean() - prior.mean) < prior.sd / 5 and abs(values.std() - prior.sd) < prior.sd / 5
+    if agrees and trials[0].moves_reveal:
+        origin = f"taken to be the flight task's, with which {evidence} agree"
+        return Environment.by_depth(tree, [prior] * max(tree.depths)), origin
+    if len(problems) < _FEW_PROBLEMS and not trials[0].practice:
+        evidence += ", which is too few to be sure of them (--study FILE settles it)"
+    return _infer_environment(tree, problems), f"inferred from {evidence}"
 
 
 def _given_environment(
@@ -103,19 +119,14 @@ def _given_environment(
 
 def _log_likelihood(prior: Prior, values: Sample) -> float:
     if isinstance(prior, Normal):
-        return float(np.sum(-0.5 * ((values - prior.mean) / prior.sd) ** 2 - math.log(prior.sd * 2.5066)))
+        return float(
+            np.sum(-0.5 * ((values - prior.mean) / prior.sd) ** 2 - math.log(prior.sd * math.sqrt(math.tau)))
+        )
     chances = (values[:, None] == np.array(prior.values)) @ np.array(prior.probabilities)
     return float(np.sum(np.log(chances))) if chances.all() else -math.inf
 
 
-def _infer_environment(tree: Tree, problems: Sample, told: Prior | None) -> Environment:
-    everything = problems[:, 1:]
-    if (
-        told
-        and abs(everything.mean() - told.mean) < told.sd / 5
-        and abs(everything.std() / told.sd - 1) < 0.2
-    ):
-        return Environment.by_depth(tree, [told] * max(tree.depths))
+def _infer_environment(tree: Tree, problems: Sample) -> Environment:
     priors: list[Prior] = [START_PRIOR] * len(tree)
     for level in grouped(tree.nodes[1:], lambda node: tree.depths[node]).values():
         for nodes in alike_nodes(problems, level):
@@ -129,7 +140,7 @@ def _infer_prior(sample: Sample) -> Prior:
     """The simplest prior that the sample does not contradict."""
     values, counts = np.unique(sample, return_counts=True)
     if len(values) > _MAX_DISCRETE_VALUES:
-        if len(sample) >= 5 * len(values) and _plausible(counts, np.ones(len(values))):
+        if len(sample) >= 5 * len(values) and _chance_of(counts, np.ones(len(values))) > _NOT_UNIFORM:
             return Discrete.uniform(_plain(values))
         mean, sd = float(sample.mean()), float(sample.std(ddof=1))
         centred = abs(mean) < 3.3 * sd / math.sqrt(len(sample))
@@ -138,18 +149,19 @@ def _infer_prior(sample: Sample) -> Prior:
     mirrored = np.union1d(values, -values)
     if (len(values) / len(mirrored)) ** len(sample) > 0.01 and len(mirrored) > len(values):
         return Discrete.uniform(_plain(mirrored))
-    for parts in range(len(values), 21):
-        shares = np.maximum(np.round(counts / len(sample) * parts), 1) if parts > len(values) else counts**0
-        if shares.sum() == parts and _plausible(counts, shares):
+    if _chance_of(counts, np.ones(len(values))) > _NOT_UNIFORM:
+        return Discrete.uniform(_plain(values))
+    for parts in range(len(values) + 1, 21):
+        shares = np.maximum(np.round(counts / len(sample) * parts), 1)
+        if shares.sum() == parts and _chance_of(counts, shares) > 0.05:
             return Discrete(_plain(values), tuple((shares / parts).tolist()))
     return Discrete(_plain(values), tuple((counts / len(sample)).tolist()))
 
 
-def _plausible(counts: NDArray[Any], shares: NDArray[Any]) -> bool:
+def _chance_of(counts: NDArray[Any], shares: NDArray[Any]) -> float:
+    """The p of a chi-square test that the counts follow the shares."""
     expected = shares / shares.sum() * counts.sum()
-    return len(counts) == 1 or bool(
-        chdtrc(len(counts) - 1, np.sum((counts - expected) ** 2 / expected)) > 1e-4
-    )
+    return float(chdtrc(max(len(counts) - 1, 1), np.sum((counts - expected) ** 2 / expected)))
 
 
 def _plain(values: Sample) -> tuple[float, ...]:

@@ -64,6 +64,10 @@ def settle_fees(recording: Recording, environments: Mapping[str, Environment], h
     for setting in by_setting(trials):
         _settle_scores(setting)
     _describe(trials, origins, recording.notes)
+    if hints.click_cost is not None and all(trial.click_cost != hints.click_cost for trial in trials):
+        recording.notes.append(
+            f"The fee that was given, {hints.click_cost:g}, was not used: the data shows another."
+        )
 
 
 def _infer_from_scores(

@@ -10,13 +10,11 @@ from app.analysis.reading.files import File, Source
 from app.analysis.reading.table import Row, Table
 from app.analysis.reading.values import as_label, as_list, as_number, as_whole
 from app.errors import UserError
-from app.task.priors import Normal
 from app.task.tree import START, Tree
 
 GRAPH_COLUMNS = (ID_COLUMNS, "trialID", "clicks", "clickTimes", "actionTimes", "path")
 _CONDITIONS = {"0": "control", "1": "feedback"}
-# The original's figures, which its files do not hold (Lieder, Krueger, Callaway & Griffiths 2017).
-_TOLD_PRIOR = Normal(4.5, 10.6)
+# The original's rate, which its files do not hold (Lieder, Krueger, Callaway & Griffiths 2017).
 _SECONDS_PER_POINT = 0.9
 
 Problems = dict[str, tuple[int, list[float]]]
@@ -34,7 +32,6 @@ def read_graph_csv(
     recording = read_trial_table(
         source, table, lambda row: _read_trial(row, problems), condition_column, advance
     )
-    recording.told_prior = _TOLD_PRIOR
     if layout := source.beside(file, "layout.json"):
         recording.trees.append(_read_layout(layout))
     if {run.condition for run in recording.runs} <= _CONDITIONS.keys():

@@ -38,6 +38,8 @@ def read_trial_table(
     candidates = (condition_column,) if condition_column else _CONDITION_COLUMNS
     labels: dict[str, dict[str, str]] = {name: {} for name in candidates}
     runs: dict[str, RecordedRun] = {}
+    own_ids: dict[RecordedRun, str] = {}
+    run: RecordedRun | None
 
     def run_of(row: Row, column: str) -> RecordedRun:
         id = row.required(column, row.label(column))
@@ -49,7 +51,11 @@ def read_trial_table(
     for row in roster or ():
         try:
             column = id_column if shared else row.table.first_of(*ID_COLUMNS) or ""
-            _read_person(row, run_of(row, column), recording)
+            run = run_of(row, column)
+            # Our own export for mcl_toolbox numbers its runs, and keeps their ids beside the numbers.
+            if column == "pid" and "mode" in row.table and (own_id := row.label("participant")):
+                own_ids[run] = own_id
+            _read_person(row, run, recording)
         except UserError as error:
             recording.unreadable.append(str(error))
 
@@ -68,11 +74,13 @@ def read_trial_table(
             if run:
                 run.n_unreadable_trials += 1
 
-    # A row such as a spreadsheet's line of totals names no participant.
-    recording.runs = [run for run in runs.values() if run.trials or run.extras]
+    recording.runs = list(runs.values())
     for run in recording.runs:
         _put_in_order(run, order, recording.notes)
     _assign_conditions(recording, labels, condition_column)
+    if len(set(own_ids.values())) == len(recording.runs):
+        for run, own_id in own_ids.items():
+            run.id = own_id
     return recording
 
 

@@ -13,7 +13,7 @@ from app.analysis.format.columns import TABLES, ColumnType
 from app.analysis.format.manifest import FORMAT_VERSION, Manifest
 from app.analysis.reading.files import File, Source
 from app.analysis.reading.table import Row, Table
-from app.analysis.reading.values import as_list, as_number, as_whole
+from app.analysis.reading.values import as_list, as_number, as_whole, one_spelling
 from app.errors import UserError
 from app.task.environment import Environment, tidy
 
@@ -26,7 +26,7 @@ REQUIRED_COLUMNS = {
     "responses": ("participant", "question", "answer"),
 }
 _OPTIONAL_TABLES = ("events", "stroop", "responses")
-_LOWER_CASE_COLUMNS = ("status", "congruency", "kind", "delay_rule")
+_LOWER_CASE_COLUMNS = ("status", "mode", "congruency", "kind", "delay_rule")
 _TRIAL_DEFAULTS = {
     "practice": False,
     "feedback_shown": True,
@@ -51,6 +51,7 @@ def read_dataset(source: Source, anchor: File) -> Dataset:
             table = Table(_companion(source, anchor, f"{name}.csv"), REQUIRED_COLUMNS[name])
             frames[name] = _read_table(name, table, repairs.get(name), manifest.notes)
     _check_across_tables(frames["participants"], frames["trials"], manifest.notes)
+    _agree_on_conditions(frames["participants"], frames["trials"])
     return Dataset(manifest, **frames)
 
 
@@ -115,15 +116,17 @@ def _read_table(
 
 
 def _text(row: Row, column: str) -> str | None:
-    text = row.text(column)
+    text = row.label(column) if column == "condition" else row.text(column)
     return text and (text.lower() if column in _LOWER_CASE_COLUMNS else unguard_text(text))
 
 
 def _check_trial(cells: dict[str, Any], environments: dict[str, Environment]) -> None:
     """Refuse a row that does not fit its environment, and fill in what follows from the rest of it."""
-    if cells.get("environment") is None and len(environments) == 1:
+    if cells.get("environment") is None:
+        if len(environments) != 1:
+            raise ValueError("environment is empty")
         cells["environment"] = next(iter(environments))
-    if cells.get("environment") not in environments:
+    if cells["environment"] not in environments:
         raise ValueError(f"{MANIFEST_NAME} has no environment named {cells.get('environment')}")
     for column in ("rewards", "clicks", "click_cost", *(() if cells["practice"] else ("trial", "condition"))):
         if cells[column] is None:
@@ -149,6 +152,19 @@ def _check_trial(cells: dict[str, Any], environments: dict[str, Environment]) ->
         raise ValueError("moves_before_click and clicks differ in length")
     if cells.get("expected_score") is None:
         cells["expected_score"] = environment.expected_score(rewards, clicks, cells["unscaled_click_cost"])
+
+
+def _agree_on_conditions(participants: pd.DataFrame, trials: pd.DataFrame) -> None:
+    spellings = one_spelling([*participants.condition.dropna(), *trials.condition.dropna()])
+    for frame in (participants, trials):
+        frame["condition"] = frame.condition.map(spellings).astype("str")
+    pairs = trials[["participant", "condition"]].dropna().drop_duplicates()
+    listed = dict(zip(participants.participant, participants.condition.fillna("none"), strict=True))
+    for id, condition in pairs.itertuples(index=False):
+        if listed.get(id, condition) != condition:
+            raise UserError(
+                f"{id} has the condition {listed[id]} in participants.csv, but {condition} in trials.csv."
+            )
 
 
 def _check_across_tables(participants: pd.DataFrame, trials: pd.DataFrame, notes: list[str]) -> None:

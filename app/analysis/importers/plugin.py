@@ -5,7 +5,15 @@ from typing import Any, Protocol
 
 from app.analysis.importers.records import RecordedTrial
 from app.analysis.reading.table import column_key
-from app.analysis.reading.values import as_label, as_list, as_number, as_whole, parse_literal, parse_truth
+from app.analysis.reading.values import (
+    as_label,
+    as_list,
+    as_number,
+    as_whole,
+    is_blank,
+    parse_literal,
+    parse_truth,
+)
 from app.task.tree import MAX_NODES, START, TOO_MANY_NODES
 
 REWARD_FIELDS = ("state_rewards", "node_rewards", "node_values", "ground_truth")
@@ -36,7 +44,8 @@ class JsonFields:
         return None if (value := self.raw(name)) is None else as_label(value)
 
     def number(self, name: str) -> float | None:
-        return None if (value := self.raw(name)) is None else as_number(value)
+        value = self.raw(name)
+        return None if value is None or is_blank(str(value)) else as_number(value)
 
     def boolean(self, name: str) -> bool | None:
         return None if (value := self.raw(name)) is None else parse_truth(str(value))
@@ -70,7 +79,7 @@ def read_trial(fields: Fields) -> RecordedTrial:
 
     block = first(fields.label, "block", "block_name") or ""
     costs = first(fields.number, "costs", "fees")
-    withheld = fields.boolean("withhold_reward")
+    withheld = first(fields.boolean, "withhold_reward", "reward_withheld")
     duration_ms = fields.number("trial_time")
     move_ms = times(fields.literal("action_times"))
     extras = {"delays": [max(ms or 0, 0) for ms in times(fields.literal("delays"))]}

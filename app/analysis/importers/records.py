@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from app.task.environment import Environment
-from app.task.priors import Prior
 from app.task.tree import Tree
 
 T = TypeVar("T")
@@ -83,8 +82,6 @@ class Recording:
     unreadable: list[str] = field(default_factory=list)
     trees: list[Tree] = field(default_factory=list)
     """Trees that the source itself describes."""
-    told_prior: Prior | None = None
-    """What this format's task told participants about every node."""
     stated_click_costs: dict[str, float] = field(default_factory=dict)
     """By participant, the fee among the task's recorded settings."""
 

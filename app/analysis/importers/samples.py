@@ -1,5 +1,7 @@
 """Whether two samples of node values could have come from one prior."""
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -14,9 +16,18 @@ Sample = NDArray[np.float64]
 _SIGNIFICANCE = 1e-5
 
 
-def distinct_problems(trials: Iterable[RecordedTrial]) -> Sample:
+def drawn_problems(trials: Iterable[RecordedTrial]) -> Sample:
     """Problems by nodes. A problem that everyone met is one draw from the prior, not hundreds."""
-    return np.array(list(dict.fromkeys(tuple(trial.rewards) for trial in trials)), dtype=float)
+    met = Counter(tuple(trial.rewards) for trial in trials)
+    problems = np.array(list(met), dtype=float)
+    counts = np.array(list(met.values()))
+    # On a small tree, independent draws coincide too, and then each of them counts.
+    shares = (
+        np.bincount(np.unique(node, return_inverse=True)[1], counts) / counts.sum() for node in problems.T
+    )
+    pairs_by_chance = math.prod(float(share @ share) for share in shares) * math.comb(met.total(), 2)
+    pairs = sum(math.comb(count, 2) for count in met.values())
+    return np.repeat(problems, counts, axis=0) if len(met) > 1 and pairs < 2 * pairs_by_chance else problems
 
 
 def alike(first: Sample, second: Sample) -> bool:
@@ -35,11 +46,9 @@ def _has_foreign_values(sample: Sample, other: Sample) -> bool:
     share = foreign / len(sample)
     if share <= chance_of_new or chance_of_new > 0.1:
         return False
-    # Whichever is less surprising: that `other` missed these values, or that `sample` met them so often.
+    # Either `other` should have met these values by now, or they are most of `sample`.
     pooled = foreign / (len(sample) + len(other))
-    return bool(
-        max((1 - pooled) ** len(other), 0) < _SIGNIFICANCE * 100 or (share > 0.5 and len(other) > 100)
-    )
+    return bool((1 - pooled) ** len(other) < 1e-3 or (share > 0.5 and len(other) > 100))
 
 
 def _same_shape(first: Sample, second: Sample) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from app.analysis.importers.records import Hints, RecordedTrial, by_setting, commonest, some_places
-from app.analysis.importers.samples import alike_nodes, distinct_problems
+from app.analysis.importers.samples import alike_nodes, drawn_problems
 from app.errors import UserError
 from app.task.tree import START, NotATree, Tree
 
@@ -104,7 +104,7 @@ def _choose_tree(
     candidates = list(dict.fromkeys(tree for tree in regular if _fits(tree, size, paths)))
     if paths and len(candidates) == 1:
         return candidates[0], "inferred as the only regular tree that has the paths walked"
-    classes = sorted(alike_nodes(distinct_problems(trials), range(1, size)))
+    classes = sorted(alike_nodes(drawn_problems(trials), range(1, size)))
     candidates = [tree for tree in candidates if sorted(_levels(tree)) == classes]
     if len(classes) > 1 and len(candidates) == 1:
         return candidates[0], "inferred as the only regular tree whose steps match the nodes' values"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -29,6 +30,8 @@ Wanted = Sequence[str | tuple[str, ...]]
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 50
+# The first filled cell of an empty row, of a spreadsheet's line of totals, or of a Markdown fence.
+_NOT_DATA = re.compile(r"|(?:grand )?totals?:?|```", re.IGNORECASE)
 
 # One cell of a psiTurk dump holds a participant's whole record.
 csv.field_size_limit(MAX_SOURCE_BYTES - 1)
@@ -104,7 +107,8 @@ class Table:
             rows = enumerate(csv.reader(text, delimiter=header.separator, skipinitialspace=True), 1)
             for number, cells in islice(rows, header.row, None):
                 cells = [cell.strip() for cell in cells]
-                if any(cells) and not self._repeats_header(cells):
+                opening = next(filter(None, cells), "")
+                if not _NOT_DATA.fullmatch(opening) and not self._repeats_header(cells):
                     yield Row(self, number, cells)
 
     def _repeats_header(self, cells: list[str]) -> bool:
@@ -119,11 +123,15 @@ class Table:
         return len(self._header.keys)
 
     @cached_property
-    def decimal_mark(self) -> str | None:
-        """The mark that the table's unambiguous numbers use, if they agree."""
+    def _decimal_mark(self) -> str | None:
+        """The mark that most of the table's unambiguous numbers use."""
         rows = islice(self, 2000)
-        marks = {mark for row in rows for cell in row.cells if (mark := decimal_mark_shown(cell))}
-        return marks.pop() if len(marks) == 1 else None
+        marks = Counter(mark for row in rows for cell in row.cells if (mark := decimal_mark_shown(cell)))
+        return marks.most_common(1)[0][0] if marks else None
+
+    def decimal_mark_given(self, mark: str) -> str | None:
+        """Without evidence a point is decimal, unless semicolons show a country where it may not be."""
+        return self._decimal_mark or ("." if mark == "." and self._header.separator != ";" else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,4 +186,4 @@ class Row:
     def _number(self, cell: str) -> float:
         if cell.isdecimal() and len(cell) < 16:
             return float(cell)
-        return parse_number(cell, lambda: self.table.decimal_mark)
+        return parse_number(cell, self.table.decimal_mark_given)

@@ -3,7 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Callable
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any
 
 _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"})
@@ -21,6 +24,7 @@ _PYTHON_TOKEN = re.compile(
     r"""[ub]?'((?:[^'\\]|\\.)*)'|[ub]?("(?:[^"\\]|\\.)*")|np\.\w+\(([^()]*)\)|(?<=\d)L|None|True|False|nan|[()]"""
 )
 _JSON_WORDS = {"None": "null", "nan": "null", "True": "true", "False": "false", "(": "[", ")": "]", "L": ""}
+_WHOLE_WITH_POINT = re.compile(r"-?\d{1,18}[.,](?:0+|\d+[eE]\+0\d)")
 _BARE_LIST = re.compile(r"[\[(]?([-\d.,;\s]*)[\])]?")
 
 
@@ -47,15 +51,17 @@ def decimal_mark_shown(cell: str) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
-def parse_number(cell: str, decimal_mark: Callable[[], str | None] = lambda: ".") -> float:
-    """`decimal_mark` is asked only about a number such as 1,234, which can be read in two ways."""
-    text = cell.translate(_ORNAMENTS)
+def parse_number(cell: str, decimal_mark: Callable[[str], str | None] = lambda mark: ".") -> float:
+    """`decimal_mark` is asked only about the mark in a number such as 1,234, which has two readings."""
+    text = unicodedata.normalize("NFKC", cell).translate(_ORNAMENTS)
+    if text.startswith("(") and text.endswith(")"):  # A spreadsheet's accounting format.
+        text = f"-{text[1:-1]}"
     marks = [mark for mark, pattern in _BY_DECIMAL_MARK.items() if pattern.fullmatch(text)]
     if _EITHER_MARK.fullmatch(text):
-        mark = decimal_mark() or ("." if "." in text else None)
+        mark = decimal_mark(text[-4])
         if mark is None:
             raise ValueError(
-                f"{cell} may have a decimal comma or a thousands separator; write it with neither"
+                f"{cell} is ambiguous; save the numbers with a decimal point and no thousands separator"
             )
         marks = [mark]
     if marks and any(character.isdigit() for character in text):
@@ -92,7 +98,17 @@ def as_list(value: Any) -> list[Any]:
 
 def as_label(value: Any) -> str:
     """An id or a code. pandas writes 7 as 7.0 in a column that has gaps."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(value).strip())
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if _WHOLE_WITH_POINT.fullmatch(text) and (number := Decimal(text.replace(",", "."))) == int(number):
+        return str(int(number))
+    return text
+
+
+def one_spelling(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the commonest of those that differ from it only in letter case or a final full stop."""
+    counts = Counter(names)
+    usual: dict[str, str] = {}
+    return {name: usual.setdefault(name.casefold().rstrip("."), name) for name, _ in counts.most_common()}
 
 
 def parse_literal(cell: str) -> Any:

@@ -87,7 +87,10 @@ def _planning_losses(records: list[TrialRecord]) -> tuple[list[float | None], li
                 losses[place] = _planning_loss(records[place], action_values)
             except (KeyError, ValueError):
                 causes["a click is repeated, or shows a value that its node's prior does not have"] += 1
-    remarks = [f"Planning loss is empty in {n:,} trials: {cause.rstrip('.')}." for cause, n in causes.items()]
+    remarks = [
+        f"Planning loss is missing from {n:,} of the trials: {cause.rstrip('.')}."
+        for cause, n in causes.items()
+    ]
     return losses, remarks
 
 

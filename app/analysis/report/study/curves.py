@@ -26,7 +26,9 @@ _MAX_MARKED_TRIALS = 40
 def draw_curve(axes: Axes, trials: pd.DataFrame, measure: str, place: int, *, joined: bool = True) -> None:
     """`place` is the condition's, and gives its colour. Without `joined`, a fitted line is to follow."""
     curve = learning_curve(trials, measure)
-    axes.fill_between(curve.index, curve.low, curve.high, color=colour(place), alpha=0.16, linewidth=0)
+    # With two or three people, a t interval runs far past any value that can occur.
+    band = curve[["low", "high"]].clip(trials[measure].min(), trials[measure].max())
+    axes.fill_between(curve.index, band.low, band.high, color=colour(place), alpha=0.16, linewidth=0)
     crowded = len(curve) > _MAX_MARKED_TRIALS
     axes.plot(
         curve.index,
@@ -38,7 +40,7 @@ def draw_curve(axes: Axes, trials: pd.DataFrame, measure: str, place: int, *, jo
         markersize=1.8 if crowded else 2.8,
     )
     axes.set_xlabel("Trial")
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def draw_curves(
@@ -46,9 +48,6 @@ def draw_curves(
 ) -> None:
     for place, name in enumerate(conditions):
         draw_curve(axes, trials[trials.condition == name], measure, place, joined=joined)
-    if measure == "optimal_route":
-        low, high = axes.get_ylim()
-        axes.set_ylim(max(low, -0.02), min(high, 1.02))
 
 
 def add_legend(figure: Figure, participants: dict[str, int]) -> None:

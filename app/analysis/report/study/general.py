@@ -26,7 +26,9 @@ def summary(findings: Findings) -> list[str]:
     for name, mean in results["mean_expected_score"].items():
         slope = model["slopes"][name]
         change = f", and changed by {fixed(slope['estimate'])} points a trial ({estimate_phrase(slope)})"
-        lines.append(f"In {name}, expected score averaged {fixed(mean)}{'' if model['problem'] else change}.")
+        lines.append(
+            f"In condition {name}, expected score averaged {fixed(mean)}{'' if model['problem'] else change}."
+        )
     if (test := model["slopes_differ"]) and not model["problem"]:
         lines.append(
             f"Between the conditions' rates of change there was {verdict(test['p'])} "
@@ -66,7 +68,7 @@ def _add_model(report: Report, findings: Findings) -> None:
         f"A linear mixed model of expected score on trial{' × condition' if compared else ''}, with a random "
         "intercept for each participant (REML, Wald tests). The intercept is the score at the first trial"
         + (
-            f" in {model['reference']}, from which the other conditions' terms are differences."
+            f" in condition {model['reference']}; the other conditions' terms are differences from it."
             if compared
             else "."
         )

@@ -122,7 +122,8 @@ def _add_phases(report: Report, results: dict[str, Any]) -> None:
             split(found["last_fast_trial"]),
             found["single_line_behind"],
             ", ".join(
-                f"{split(tie['last_fast_trial'])} (+{fixed(tie['behind'])})" for tie in found["near_ties"][:6]
+                f"{split(tie['last_fast_trial'])}\u00a0(+{fixed(tie['behind'])})"
+                for tie in found["near_ties"][:6]
             )
             or "none",
         ]

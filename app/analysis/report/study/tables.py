@@ -8,7 +8,7 @@ from app.analysis.report.numbers import fixed, interval, p_phrase, p_value
 ESTIMATE_HEADER = ("Estimate", "95% CI", "z", "p")
 EXPECTED_SCORE = (
     "A trial's expected score is the best path sum given what the clicks revealed, with hidden nodes at "
-    "their mean, less the clicks at the unscaled fee. It measures the planning, not the luck."
+    "their mean, less the clicks at the unscaled fee. It does not depend on the path that was then taken."
 )
 ALPHA = 0.05
 

@@ -1,0 +1,32 @@
+import pytest
+
+from app.analysis import load
+from app.analysis.statistics.measures import measure_trials
+from app.task.environment import Environment
+from app.task.priors import Discrete, Normal
+from app.task.tree import Tree
+from tests.support.lab_data import write_lab
+
+FORK = Environment.by_depth(Tree.from_branching([2]), [Discrete.uniform([-10, 10])])
+
+
+def measured(folder, environment, clicks, path):
+    row = {"pid": 0, "state_rewards": [0, 10, -10], "clicks": clicks, "path": path, "click_cost": 1}
+    trials, remarks = measure_trials(load(write_lab(folder, [row]), environments=[environment]))
+    return trials.iloc[0], remarks
+
+
+# Best play is one click and then a stop, which is worth 10 / 2 - 1 = 4.
+@pytest.mark.parametrize(
+    ("clicks", "path", "expected"),
+    [([], [2], (0, 4, 0, False)), ([1], [1], (9, 0, 0.95, True)), ([1, 2], [1], (8, 1, 0.9, True))],
+)
+def test_measures_of_a_worked_trial(tmp_path, clicks, path, expected):
+    trial, _ = measured(tmp_path, FORK, clicks, path)
+    assert (trial.expected_score, trial.planning_loss, trial.relative_reward, trial.optimal_route) == expected
+    assert (trial.click_depths, trial.shaping_delays) == ([1] * len(clicks), None)
+
+
+def test_says_why_there_is_no_planning_loss(tmp_path):
+    _, remarks = measured(tmp_path, Environment.by_depth(FORK.tree, [Normal(0, 10)]), [1], [1])
+    assert remarks[0].startswith("Planning loss is missing from 1 of the trials")
