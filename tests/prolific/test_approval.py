@@ -59,7 +59,6 @@ def test_an_approval_with_no_clear_answer_says_how_to_find_out(study, prolific):
 
 def test_more_than_a_thousand_are_approved_in_two_requests(study, prolific):
     finishers = study.finishers(*[0] * 1001)
-    study.sync()
-    study.approve()
+    study.post("/approve", run=[one.run_id for one in finishers])
     assert {one.status for one in finishers} == {"APPROVED"}
     assert prolific.calls["approve"] == 2

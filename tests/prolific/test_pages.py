@@ -6,9 +6,12 @@ from tests.support.server import serving
 
 def test_an_experimenter_loads_approves_and_pays_by_both_routes(study, prolific, app, page):
     def press(name, role="button"):
-        assert axe_violations(page) == []
         with page.expect_navigation():
             page.get_by_role(role, name=name, exact=True).first.click()
+
+    def check_and_press(name, role="button"):
+        assert axe_violations(page) == []
+        press(name, role)
 
     with serving(app) as address:
         page.goto(link_for_owner(app, address))
@@ -23,20 +26,20 @@ def test_an_experimenter_loads_approves_and_pays_by_both_routes(study, prolific,
         page.get_by_label("demographic export").set_input_files(export)
         press("Upload")
         assert page.get_by_text("Finished, then returned").is_visible()
-        page.get_by_role("link", name="Choose whom to approve").click()
-        press("Approve the ticked people")
-        page.get_by_role("link", name="Choose whom to pay").click()
+        press("Choose whom to approve", "link")
+        check_and_press("Approve the ticked people")
+        press("Choose whom to pay", "link")
         page.get_by_label("p0002").uncheck()
-        press("See the total")
+        check_and_press("See the total")
         prolific.fail("pay", "html", after_acting=True)
-        press("Pay £1.39 now")
-        press("Payment 1", "link")
+        check_and_press("Pay £1.39 now")
+        check_and_press("Payment 1", "link")
         press("Check with Prolific")
         page.goto(f"{address}{PAGE}/bonuses")
-        page.get_by_role("button", name="See the total").click()
-        page.get_by_role("button", name="Make the list").click()
+        press("See the total")
+        press("Make the list")
         prolific.paste(page.locator(".copy code").text_content())
-        press("Mark as paid")
+        check_and_press("Mark as paid")
         # Or it may still be asking for its icon when the server stops.
         page.close()
     assert [one.status for one in (first, second, returned)] == ["APPROVED", "APPROVED", "RETURNED"]

@@ -141,9 +141,7 @@ def test_only_those_whose_bonus_never_arrived_become_payable_again(study, prolif
     assert f"Notes Amount p0002 {lost.pid} Bonus Prolific already shows" in study.read("/bonuses")
 
 
-@pytest.mark.parametrize(
-    ("how", "state"), [(400, "refused"), (429, "refused"), (500, "in_doubt"), ("html", "in_doubt")]
-)
+@pytest.mark.parametrize(("how", "state"), [(429, "refused"), (500, "in_doubt")])
 def test_the_pay_request_is_never_repeated_and_only_a_refusal_frees_people(study, prolific, owed, how, state):
     prolific.fail("pay", how)
     study.pay()

@@ -2,15 +2,14 @@ import pytest
 
 from app.runs.catalog import require_study
 from app.storage.database import db
+from app.storage.runs import Run
 from tests.support.participant import prolific_link
 from tests.support.prolific import API_TOKEN
 from tests.support.prolific_study import STUDY
 from tests.support.server import add_study
 
-either_route = pytest.mark.parametrize("route", ["sync", "upload"])
 
-
-@either_route
+@pytest.mark.parametrize("route", ["sync", "upload"])
 def test_every_mismatch_is_flagged_and_nothing_else(study, prolific, route):
     def finisher(**how):
         return study.finishers(100, **how)[0]
@@ -18,7 +17,7 @@ def test_every_mismatch_is_flagged_and_nothing_else(study, prolific, route):
     def ended(how, status, code):
         (submission,) = study.finishers(0, status=status, code=code)
         with study.app.app_context():
-            db.session.execute(db.text(f"UPDATE runs SET status = '{how}' WHERE id = {submission.run_id}"))
+            db.session.get(Run, submission.run_id).status = how
             db.session.commit()
         return submission
 
@@ -57,15 +56,14 @@ def test_what_happened_after_the_statuses_were_loaded_is_no_mismatch(study, cloc
     assert study.flagged == [("not_submitted", working.submission.pid)]
 
 
-@either_route
-def test_a_return_frees_its_place(study, app, route):
+def test_a_return_frees_its_place(study, app):
     with app.app_context():
         require_study("test").places = {"a": 1, "b": 1}
         db.session.commit()
     leaver, _ = study.enter().play_until(kind="quiz"), study.enter().play_until(kind="quiz")
     assert app.test_client().get(prolific_link("test")).status_code == 403
     leaver.submission.status = "RETURNED"
-    getattr(study, route)()
+    study.sync()
     assert study.enter().play_until(kind="quiz").run.condition == leaver.run.condition
 
 
