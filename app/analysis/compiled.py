@@ -14,14 +14,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model leaves out the zero test before each division, which would stop loops being vectorised.
 # No fastmath: it lets fresh and cached code round differently, and then a seed no longer fixes a fit.
-OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+
+ZERO = cast(int, np.int64(0))
+"""A function that may be passed a literal 0 is compiled once for that and again for other integers."""
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, njit(cache=True, nogil=True, **OPTIONS)(function))
+    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def compiled_helper(function: Function) -> Function:
     """For a function that only compiled code calls and that makes no array, so it counts no references."""
-    return cast(Function, njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **OPTIONS)(function))
+    return cast(Function, njit(**_HELPER_OPTIONS)(function))

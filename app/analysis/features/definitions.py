@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.analysis.compiled import Floats, Integers, compiled, compiled_helper
+from app.analysis.compiled import ZERO, Floats, Integers, compiled, compiled_helper
 from app.analysis.features.catalogue import FEATURE_NAMES, GATES, N_FEATURES, columns
 from app.analysis.features.survey import SURVEY, TIE, Records, or_zero, survey_downwards, survey_upwards
 
@@ -144,7 +144,7 @@ def describe_decisions(
     for node in range(len(nodes)):
         survey[node].expected = nodes[node].mean
 
-    filled = last = np.int64(0)
+    filled = last = ZERO
     for decision in range(len(clicks) + 1):
         if decision >= first:
             survey_downwards(nodes, click_counts, survey)

@@ -49,7 +49,7 @@ class TrialFeatures:
 
     @property
     def normalised(self) -> Floats:
-        return (self.raw - self.board.low) * self.board.scale
+        return np.asarray((self.raw - self.board.low) * self.board.scale)
 
     @property
     def best_expected_sum(self) -> float:

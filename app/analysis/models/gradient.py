@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from app.analysis.compiled import Floats, compiled, compiled_helper
+from app.analysis.compiled import ZERO, Floats, compiled, compiled_helper
 from app.analysis.models.decisions import N_ACTIVE, Decisions
 from app.analysis.models.likelihood import (
     FIRST_DECAY,
@@ -84,7 +84,7 @@ def rewind(decisions: Decisions, rewards: Floats, parameters: Floats, adam: bool
     """The gradient, laid out like `parameters`, of the replay that is on the tape."""
     gradient, d = np.zeros(N_SLOTS), np.zeros((5, N_ACTIVE))
     d_direction, odds, by_row = d[0], tape.odds, tape.by_row
-    n_trials, step = len(decisions.first_decision) - 1, np.int64(0)
+    n_trials, step = len(decisions.first_decision) - 1, ZERO
     for trial in range(n_trials):
         step += rewards[LEARNS, decisions.first_decision[trial]] > 0
     biases = np.empty((step + 1, 2))

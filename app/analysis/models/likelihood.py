@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.analysis.compiled import Floats, compiled, compiled_helper
+from app.analysis.compiled import ZERO, Floats, compiled, compiled_helper
 from app.analysis.models.decisions import N_ACTIVE, N_CLICKING, N_STOPPING, Decisions
 from app.analysis.models.parameters import DISCOUNT, EPSILON, FEEDBACK_WEIGHT, PSEUDO_WEIGHT, RATE
 from app.analysis.models.rules import FIXED, LEARNS, PSEUDO, WEIGHED
@@ -180,7 +180,7 @@ def replay_from_start(
     for column in range(N_ACTIVE):
         weights[column] = parameters[column]
         tape.first_moments[0, column] = tape.second_moments[0, column] = 0.0
-    return replay(decisions, rewards, parameters, adam, weights, np.int64(0), tape)
+    return replay(decisions, rewards, parameters, adam, weights, ZERO, tape)
 
 
 @compiled

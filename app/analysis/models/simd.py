@@ -142,7 +142,9 @@ def _emit_exponentials(code: _Emitter, numbers: Any, first: Any, last: Any) -> N
         code.store([builder.fmul(series, builder.bitcast(exponent, _DOUBLES))], code.slot(numbers, index))
 
 
-@intrinsic
-def exponentiate(_: Any, numbers: Any, first: Any, last: Any) -> Any:
+def _exponentiate(_: Any, numbers: Any, first: Any, last: Any) -> Any:
     """`numbers[first:last] = exp(numbers[first:last])`. It overwrites up to LANES - 1 numbers after those."""
     return types.void(numbers, first, last), _generator(_emit_exponentials)
+
+
+exponentiate: Any = intrinsic(_exponentiate)

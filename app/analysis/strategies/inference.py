@@ -46,7 +46,8 @@ def infer(participant: Participant, library: Library) -> Inference:
     """For a participant with at least one trial."""
     # Trials on which the same clicks revealed the same values are worked out once.
     places: dict[Any, int] = {}
-    distinct, order = [], []
+    distinct: list[_Clicks] = []
+    order = []
     for trial in participant.trials:
         key = setting_of(trial), trial.clicks, tuple(trial.rewards[node] for node in trial.clicks)
         order.append(places.setdefault(key, len(distinct)))

@@ -1,0 +1,111 @@
+import csv
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from app.analysis.features import FEATURE_NAMES
+from app.analysis.fitting.run import fit_all
+from app.analysis.models import MODEL_NAMES, Model
+from app.analysis.report import style
+from app.cli import main
+from tests.support.environments import WEB
+from tests.support.lab_data import lab_rows, symmetric, write_lab
+from tests.support.players import played_by
+
+
+@pytest.fixture(autouse=True)
+def _quick_figures(monkeypatch):
+    monkeypatch.setitem(style.STYLE, "savefig.dpi", 30)
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "lab").mkdir()
+    return write_lab(tmp_path / "lab", lab_rows(WEB, pids=range(3), trials=15))
+
+
+@pytest.fixture
+def library(tmp_path):
+    strategies = [{"id": 7, "weights": [3, 0]}, {"id": 2, "weights": [-9, 0]}, {"id": 9, "weights": [0, 9]}]
+    document = {"features": ["termination_constant", "is_leaf"], "strategies": strategies}
+    (tmp_path / "table.json").write_text(json.dumps(document))
+    return tmp_path / "table.json"
+
+
+def mouselab(*arguments, exit_code=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_from_data_to_a_comparison(source, library, tmp_path):
+    fits, out = tmp_path / "fits", tmp_path / "out"
+    assert "Made 168 fits" in mouselab("fit", source, "--out", fits, "--library", library, "--jobs", 1)
+    rows = rows_of(fits / "fits.csv")
+    assert [row["model"] for row in rows[:56:2]] == list(MODEL_NAMES)
+    assert all(f"weight_{name}" in rows[0] for name in FEATURE_NAMES)
+
+    mouselab("compare", fits, "--out", out, "--bootstraps", 20)
+    [comparison] = json.loads((out / "comparison.json").read_text()).values()
+    assert list(comparison) == ["self_evaluation", "mechanism", "pseudo_rewards", "model"]
+    assert sum(family["share"] for family in comparison["mechanism"].values()) == pytest.approx(1, abs=1e-4)
+    page = (out / "report.html").read_text()
+    assert all(part in page for part in ("repeats agree", "at a bound", "learning-curves.svg"))
+
+
+def test_a_bare_table_can_be_compared_but_not_recovered(tmp_path):
+    table = tmp_path / "bics.csv"
+    table.write_text("participant,condition,model,repeat,bic\n1,<b>,self,1,10\n1,<b>,vanilla-skip,1,90\n")
+    assert "<b>: vanilla 0.33, self 0.67" in mouselab("compare", table, "--out", tmp_path / "out")
+    assert "&lt;b&gt;" in (tmp_path / "out" / "report.html").read_text()
+    assert "no trials to simulate" in mouselab("recover", table, "--out", tmp_path / "out", exit_code=1)
+
+
+def test_recovery_credits_the_true_families(tmp_path):
+    rules = ["vanilla-skip", "self", "env"]
+    truth = {"learning_rate": 0.1, "discount": 1, "inverse_temperature": 1, "weights": [0] * 56}
+    people = [
+        played_by(Model(rules[n % 3]).player(**truth), 60, seed=n, id=str(n), feedback_every=2)
+        for n in range(12)
+    ]
+    fit_all(people, rules, tmp_path, repeats=1)
+    output = mouselab("recover", tmp_path, "--out", tmp_path / "out", "--simulations", 24, "--jobs", 1)
+    recovery = json.loads((tmp_path / "out" / "recovery.json").read_text())["c"]
+    assert list(recovery) == ["vanilla", "self", "env"]
+    assert output.count("the largest") == 3, recovery
+
+
+def test_strategies_with_a_library_file(source, library, tmp_path):
+    mouselab("strategies", source, "--out", tmp_path / "out", "--library", library, "--participants", "0, 2")
+    rows = rows_of(tmp_path / "out" / "strategies.csv")
+    assert [(row["participant"], int(row["trial"])) for row in rows] == [
+        (p, t) for p in "02" for t in range(1, 16)
+    ]
+    assert {row["strategy"] for row in rows} <= {"2", "7", "9"}
+
+
+def test_strategies_are_described_and_scored_for_any_tree(tmp_path):
+    write_lab(tmp_path, lab_rows(symmetric([2, 2], 1, 5)))
+    mouselab("strategies", tmp_path, "--out", tmp_path / "out")
+    assert "Moves without a click" in (tmp_path / "out" / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--models", "selfish"], "There is no model 'selfish'"),
+        (["--models", " ,"], "--models is empty"),
+        (["--participants", "nobody"], "no participant 'nobody'"),
+        (["--evaluations", 10], "goes with --optimizer tpe"),
+    ],
+)
+def test_mistakes_get_one_line(source, tmp_path, options, cause):
+    assert (
+        cause in mouselab("fit", source, "--out", tmp_path / "fits", *options, exit_code=1).splitlines()[-1]
+    )
+    assert not (tmp_path / "fits").exists()
