@@ -80,3 +80,12 @@ def test_a_mistake_gets_one_line(tmp_path, monkeypatch, arguments, message):
     result = CliRunner().invoke(main, arguments)
     assert (result.exit_code, len(result.stderr.strip().splitlines())) == (1, 1)
     assert message in result.stderr
+
+
+def test_an_export_that_nobody_has_entered_gets_a_report(tmp_path):
+    load(write_lab(tmp_path, lab_rows(SMALL))).write(tmp_path / "dataset")
+    for table in (tmp_path / "dataset").glob("*.csv"):
+        table.write_text(table.read_text().splitlines()[0])
+    results = analyze(load(tmp_path / "dataset"), tmp_path / "out")
+    assert (results["participants"], results["left_out"]) == ({}, [])
+    assert "too little data" in (tmp_path / "out" / "report.html").read_text()

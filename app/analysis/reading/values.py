@@ -24,7 +24,7 @@ _PYTHON_TOKEN = re.compile(
     r"""[ub]?'((?:[^'\\]|\\.)*)'|[ub]?("(?:[^"\\]|\\.)*")|np\.\w+\(([^()]*)\)|(?<=\d)L|None|True|False|nan|[()]"""
 )
 _JSON_WORDS = {"None": "null", "nan": "null", "True": "true", "False": "false", "(": "[", ")": "]", "L": ""}
-_WHOLE_WITH_POINT = re.compile(r"-?\d{1,18}[.,](?:0+|\d+[eE]\+0\d)")
+_WHOLE_RESPELT = re.compile(r"-?\d{1,18}[.,]0+|-?\d(?:[.,]\d+)?[eE][-+]0?\d")
 _BARE_LIST = re.compile(r"[\[(]?([-\d.,;\s]*)[\])]?")
 
 
@@ -99,7 +99,7 @@ def as_list(value: Any) -> list[Any]:
 def as_label(value: Any) -> str:
     """An id or a code. pandas writes 7 as 7.0 in a column that has gaps."""
     text = unicodedata.normalize("NFKC", str(value)).strip()
-    if _WHOLE_WITH_POINT.fullmatch(text) and (number := Decimal(text.replace(",", "."))) == int(number):
+    if _WHOLE_RESPELT.fullmatch(text) and (number := Decimal(text.replace(",", "."))) == int(number):
         return str(int(number))
     return text
 

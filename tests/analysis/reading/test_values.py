@@ -43,7 +43,8 @@ def test_reads_a_number_in_any_spelling(cell):
 
 
 @pytest.mark.parametrize(
-    ("cell", "label"), [("7.0", "7"), ("1.0E+01", "10"), ("007", "007"), ("1.5", "1.5"), ("12e3", "12e3")]
+    ("cell", "label"),
+    [("7.0", "7"), ("1.0E+01", "10"), ("0E-01", "0"), ("007", "007"), ("1.5", "1.5"), ("12e3", "12e3")],
 )
 def test_a_label_loses_only_a_needless_point(cell, label):
     assert as_label(cell) == label
