@@ -4,7 +4,16 @@ from importlib import import_module
 
 _PAGES = [
     "signing_in",
+    "formats",
     "studies",
+    "design",
+    "editor",
+    "launch",
+    "watch",
+    "participants",
+    "participant",
+    "exporting",
+    "lab",
     "prolific",
 ]
 

@@ -1,17 +1,105 @@
-"""The list of studies."""
+"""The list of studies, and making and deleting one."""
 
-from flask import render_template
+from collections import Counter, defaultdict
 
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import delete, exists, func, select
+
+from app.accounts import audit
 from app.admin.blueprint import admin
-from app.runs.catalog import all_studies
+from app.admin.fields import uploaded_study_file
+from app.admin.jobs.solving import solve_and_save
+from app.errors import UserError
+from app.runs.catalog import all_studies, current_study, find_study, lock_study
+from app.runs.removal import clear_runs
+from app.storage.database import db
+from app.storage.prolific import Payment
+from app.storage.runs import Run
 from app.storage.studies import StoredStudy
+from app.studies.faults import Fault, StudyFaults
+from app.studies.lines import key_lines
+from app.studies.loading import PRESETS, name_from_file, parse_study_file, preset_summary
+from app.studies.starter import starter_text
 
 
 @admin.get("/")
 def home() -> str:
-    return render_template("admin/home.html", studies=all_studies())
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    last_seen_ms: dict[int, int] = {}
+    groups = (Run.study_id, Run.mode, Run.status)
+    for study_id, mode, status, runs, seen_ms in db.session.execute(
+        select(*groups, func.count(), func.max(Run.last_seen_ms)).group_by(*groups)
+    ):
+        counts[study_id][mode] += runs
+        if mode == "live":
+            counts[study_id][status] += runs
+            last_seen_ms[study_id] = max(seen_ms, last_seen_ms.get(study_id, 0))
+    newest_first = sorted(all_studies(), key=lambda one: -last_seen_ms.get(one.id, one.created_ms))
+    studies = [(stored, current_study(stored)) for stored in newest_first]
+    return render_template("admin/home.html", studies=studies, counts=counts, last_seen_ms=last_seen_ms)
 
 
-@admin.get("/studies/<study_name>/")
-def watch(stored: StoredStudy) -> str:
-    return render_template("admin/study.html")
+@admin.route("/new", methods=["GET", "POST"])
+def new_study() -> ResponseReturnValue:
+    if request.method == "GET":
+        return _choices()
+    name, preset = request.form.get("name", "").strip(), request.form.get("preset", "")
+    try:
+        return _create(starter_text(name, preset), name, f"from the preset {preset}")
+    except UserError as error:
+        return _choices(str(error)), 422
+
+
+@admin.post("/new/file")
+def new_study_from_file() -> ResponseReturnValue:
+    """A file with faults opens in the editor, which sends it back here as `text`."""
+    if "text" in request.form:
+        name, text = request.form.get("name", ""), request.form["text"].replace("\r\n", "\n")
+    else:
+        file_name, text = uploaded_study_file()
+        name = name_from_file(file_name)
+    try:
+        return _create(text, name, "from a file")
+    except StudyFaults as error:
+        return render_template("admin/new_from_file.html", name=name, text=text, faults=error.faults), 422
+
+
+@admin.post("/studies/<study_name>/delete")
+def delete_study(stored: StoredStudy) -> ResponseReturnValue:
+    if request.form.get("confirm", "").strip() != stored.name:
+        raise UserError(f"Nothing was deleted. To confirm, type the study's name, {stored.name}.")
+    _refuse_if_used(stored)
+    clear_runs(stored.id, "simulated")
+    lock_study(db.session.connection(), stored.id)
+    db.session.execute(delete(Run).where(Run.study_id == stored.id, Run.mode != "live"))
+    _refuse_if_used(stored)
+    db.session.execute(delete(StoredStudy).filter_by(id=stored.id))
+    audit.record("deleted the study", stored.name)
+    flash(f"Deleted {stored.name}.", "success")
+    return redirect(url_for(".home"), 303)
+
+
+def _refuse_if_used(stored: StoredStudy) -> None:
+    has_people = exists().where(Run.study_id == stored.id, Run.mode == "live")
+    if db.session.scalar(select(has_people | exists().where(Payment.study_id == stored.id))):
+        raise UserError("A study that has had participants or payments cannot be deleted. Close it instead.")
+
+
+def _choices(mistake: str | None = None) -> str:
+    presets = {name: preset_summary(name) for name in PRESETS}
+    return render_template("admin/new.html", presets=presets, mistake=mistake)
+
+
+def _create(text: str, default_name: str, origin: str) -> ResponseReturnValue:
+    file = parse_study_file(text, default_name)
+    name = file.study.name
+    if find_study(name):
+        cause = f'there is already a study "{name}"; give this one another name'
+        if "preset" in request.form:
+            raise UserError(f"Sorry, {cause}.")
+        raise StudyFaults([Fault(("name",), cause, line=key_lines(text).get(("name",)))])
+    solve_and_save(file)
+    audit.record("created the study", name, origin)
+    flash(f"Created {name} as a draft. Nobody can enter until you open it.", "success")
+    return redirect(url_for(".design", study_name=name), 303)

@@ -1,4 +1,7 @@
-/** What every page of the dashboard does. All of it works on parts of the page that arrive later, too. */
+/** What every page of the dashboard does. */
+
+import { keepFresh } from "./refresh.js";
+import { localiseTimes } from "./times.js";
 
 const COPIED_FOR_MS = 1500;
 
@@ -22,3 +25,5 @@ async function copyTextBeside(button) {
 document.addEventListener("click", ({ target }) => {
   if (target instanceof HTMLElement && target.matches("[data-copy]")) copyTextBeside(target);
 });
+localiseTimes(document);
+keepFresh();

@@ -1,0 +1,81 @@
+"""The Design tab: what the study is, and trying it out."""
+
+from flask import Response, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from app.accounts import audit
+from app.admin.blueprint import admin, back
+from app.admin.fields import whole_number
+from app.admin.jobs import board
+from app.admin.jobs.simulation import MAX_SIMULATED, start_simulation
+from app.admin.monitor.runs import runs_by_mode
+from app.errors import UserError
+from app.runs.catalog import current_study
+from app.runs.entry import start_preview
+from app.runs.removal import clear_runs
+from app.storage.database import db
+from app.storage.runs import Mode
+from app.storage.studies import StoredStudy, StudyVersion
+from app.studies.pay import PROLIFIC_MINIMUM_HOURLY
+from app.studies.steps.base import count
+
+_CLEARABLE: dict[str, tuple[Mode, str]] = {
+    "simulated": ("simulated", "simulated participant"),
+    "preview": ("preview", "preview"),
+}
+
+
+@admin.get("/studies/<study_name>/design")
+def design(stored: StoredStudy) -> str:
+    study = current_study(stored)
+    versions = select(StudyVersion).filter_by(study_id=stored.id).order_by(StudyVersion.number.desc())
+    return render_template(
+        "admin/design.html",
+        study=study,
+        minimum_hourly=PROLIFIC_MINIMUM_HOURLY[study.design.pay.currency],
+        versions=db.session.scalars(versions).all(),
+        runs=runs_by_mode(stored),
+        simulation=board.progress(stored, "simulation"),
+        max_simulated=MAX_SIMULATED,
+    )
+
+
+@admin.get("/studies/<study_name>/versions/<int(max=1000000):number>.toml")
+def study_file(stored: StoredStudy, number: int) -> Response:
+    text = db.session.scalar(select(StudyVersion.text).filter_by(study_id=stored.id, number=number))
+    response = Response(text or abort(404, "The study has no such version."), mimetype="application/toml")
+    response.headers.set("Content-Disposition", "attachment", filename=f"{stored.name}.toml")
+    return response
+
+
+@admin.post("/studies/<study_name>/preview")
+def preview(stored: StoredStudy) -> ResponseReturnValue:
+    run = start_preview(stored, request.form.get("condition", ""), request.form.get("step"))
+    return redirect(url_for("participant.run_page", token=run.token), 303)
+
+
+@admin.post("/studies/<study_name>/simulation")
+def simulate(stored: StoredStudy) -> ResponseReturnValue:
+    start_simulation(stored, whole_number("participants", "The number of participants", 1, MAX_SIMULATED))
+    return back()
+
+
+@admin.post("/studies/<study_name>/simulation/stop")
+def stop_simulation(stored: StoredStudy) -> ResponseReturnValue:
+    board.discard(stored, "simulation")
+    audit.record("stopped a simulation", stored.name)
+    return back()
+
+
+@admin.post("/studies/<study_name>/clear/<any(simulated, preview):kind>")
+def clear(stored: StoredStudy, kind: str) -> ResponseReturnValue:
+    mode, noun = _CLEARABLE[kind]
+    if mode == "simulated":
+        if board.is_running(stored, "simulation"):
+            raise UserError("A simulation is still under way. Stop it first.")
+        board.discard(stored, "simulation")
+    cleared = count(clear_runs(stored.id, mode), noun)
+    audit.record("cleared runs", stored.name, cleared)
+    flash(f"Cleared {cleared}.", "success")
+    return back()

@@ -1,0 +1,50 @@
+"""How the dashboard writes times, amounts and statuses."""
+
+from markupsafe import Markup
+
+from app.admin.blueprint import admin
+from app.runs.clock import as_datetime
+from app.studies.pay import from_pence, spell_money
+from app.studies.steps.base import count
+
+NOTHING = "–"
+
+admin.add_app_template_filter(count, "counted")
+
+
+@admin.app_template_filter()
+def when(moment_ms: int) -> Markup:
+    """In UTC, which the page's script turns into the reader's own time."""
+    moment = as_datetime(moment_ms)
+    return Markup('<time datetime="{:%Y-%m-%dT%H:%M:%SZ}">{:%d %b %Y, %H:%M} UTC</time>').format(
+        moment, moment
+    )
+
+
+@admin.app_template_filter()
+def span(duration_ms: float | None) -> str:
+    if duration_ms is None:
+        return NOTHING
+    if (seconds := round(duration_ms / 1000)) < 90:
+        return f"{seconds} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 120 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@admin.app_template_filter()
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{share:.0%}"
+
+
+@admin.app_template_filter()
+def amount(value: float | None, decimals: int = 2) -> str:
+    """With no needless zeros."""
+    if value is None:
+        return NOTHING
+    digits = f"{round(value, decimals) + 0:,.{decimals}f}"
+    return (digits.rstrip("0").rstrip(".") if decimals else digits).replace("-", "−")
+
+
+@admin.app_template_filter()
+def money(pence: int, currency: str) -> str:
+    return spell_money(from_pence(pence), currency)

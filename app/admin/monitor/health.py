@@ -1,0 +1,95 @@
+"""The few sentences that say whether a study needs attention."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from flask import url_for
+
+from app.admin.checklist import checklist
+from app.admin.formats import percent, span
+from app.admin.monitor.measures import durations
+from app.admin.monitor.runs import RunSummary, by_condition
+from app.prolific.reconcile import mismatches
+from app.storage.runs import Mode
+from app.storage.studies import StoredStudy
+from app.studies.pay import PROLIFIC_MINIMUM_HOURLY
+from app.studies.steps.base import count
+from app.studies.study import Study
+
+_ENOUGH_PEOPLE = 10
+_ENOUGH_FINISHERS = 3
+_HIGH_SHARE = 0.2
+_UNEVEN_BY = 0.2
+
+
+@dataclass(frozen=True)
+class Concern:
+    tone: Literal["warn", "bad"]
+    text: str
+    link: str
+
+
+def concerns(stored: StoredStudy, study: Study, mode: Mode, runs: list[RunSummary]) -> list[Concern]:
+    """The worst first. Previews start and stop anywhere, so nothing follows from them."""
+    found = [] if mode == "preview" else [*_of_losses(study, mode, runs), *_of_flags(mode, runs)]
+    if mode == "live":
+        found += [*_of_pay(study, runs), *_of_launch(stored, study), *_of_prolific(stored)]
+    return sorted(found, key=lambda concern: concern.tone != "bad")
+
+
+def _of_launch(stored: StoredStudy, study: Study) -> Iterator[Concern]:
+    if stored.status == "open":
+        for check in checklist(stored, study):
+            if not check.passed:
+                yield Concern("warn", f"{check.heading}.", url_for("admin.launch"))
+
+
+def _of_prolific(stored: StoredStudy) -> Iterator[Concern]:
+    for heading, cases in Counter(mismatch.heading for mismatch in mismatches(stored)).items():
+        yield Concern("warn", f"{heading}: {count(cases, 'case')}.", f"{url_for('admin.watch')}prolific")
+
+
+def _of_pay(study: Study, runs: list[RunSummary]) -> Iterator[Concern]:
+    pay, taken = study.design.pay, durations(study, [run for run in runs if run.row.prolific_pid])
+    if (
+        taken
+        and taken.finishers >= _ENOUGH_FINISHERS
+        and taken.hourly < PROLIFIC_MINIMUM_HOURLY[pay.currency]
+    ):
+        rate = f"At the median time of {span(taken.median_ms)}, pay is {pay.spell(taken.hourly)} an hour"
+        yield Concern("bad", f"{rate}, which is below Prolific's minimum.", "#durations")
+
+
+def _of_losses(study: Study, mode: Mode, runs: list[RunSummary]) -> Iterator[Concern]:
+    """Among those who consented, since people still at work have not been lost yet."""
+    groups = by_condition(study, runs)
+    standings = Counter(run.standing for group in groups.values() for run in group)
+    if (began := standings.total()) < _ENOUGH_PEOPLE:
+        return
+    for standing, what, link in (
+        ("failed_quiz", "failed the quiz", "#quiz"),
+        ("silent", "have gone silent", "#steps"),
+        ("timed_out", "have timed out", "#steps"),
+        ("unsuitable_device", "had too small a screen", url_for("admin.participants", mode=mode)),
+    ):
+        if (share := standings[standing] / began) > _HIGH_SHARE:
+            tone: Literal["warn", "bad"] = "bad" if share > 2 * _HIGH_SHARE else "warn"
+            yield Concern(tone, f"{standings[standing]} of {began} ({percent(share)}) {what}.", link)
+    lost = {
+        condition: sum(run.standing not in ("complete", "working") for run in group) / len(group)
+        for condition, group in groups.items()
+        if len(group) >= 2 * _ENOUGH_PEOPLE
+    }
+    if lost and max(lost.values()) - min(lost.values()) > _UNEVEN_BY:
+        shares = ", ".join(f"{percent(share)} in {condition}" for condition, share in lost.items())
+        yield Concern("bad", f"Drop-out is uneven, which can bias a comparison: {shares}.", "#steps")
+
+
+def _of_flags(mode: Mode, runs: list[RunSummary]) -> Iterator[Concern]:
+    finishers = [run for run in runs if run.standing == "complete" and not run.is_excluded]
+    flagged = sum(bool(run.flags) for run in finishers)
+    if len(finishers) >= _ENOUGH_PEOPLE and flagged / len(finishers) > _HIGH_SHARE:
+        link = url_for("admin.participants", mode=mode, flag="any", standing="complete")
+        yield Concern("warn", f"{flagged} of {len(finishers)} finishers have a quality flag.", link)

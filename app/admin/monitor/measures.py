@@ -1,0 +1,94 @@
+"""Durations, quiz errors and Stroop effects."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import fmean, quantiles
+
+from sqlalchemy import func, select
+
+from app.admin.monitor.runs import RunSummary
+from app.storage.database import db
+from app.storage.runs import Mode, ResponseRow, Run
+from app.studies.steps.quiz import Quiz
+from app.studies.steps.stroop import CONGRUENCIES
+from app.studies.study import Study
+
+
+@dataclass(frozen=True)
+class Durations:
+    finishers: int
+    quartiles_ms: tuple[float, ...]
+    """The shortest, the three quartiles and the longest."""
+    hourly: Decimal
+    """The base pay at the median time, which is what Prolific goes by."""
+
+    @property
+    def median_ms(self) -> float:
+        return self.quartiles_ms[2]
+
+
+def durations(study: Study, runs: list[RunSummary]) -> Durations | None:
+    times = [run.duration_ms for run in runs if run.standing == "complete"]
+    if not times:
+        return None
+    middle = quantiles(times, method="inclusive") if len(times) > 1 else [float(times[0])] * 3
+    return Durations(len(times), (min(times), *middle, max(times)), study.design.pay.hourly(middle[1] / 1000))
+
+
+@dataclass(frozen=True)
+class QuizQuestion:
+    prompt: str
+    asked: int
+    wrong_answers: Counter[str]
+
+    @property
+    def share_wrong(self) -> float:
+        return self.wrong_answers.total() / self.asked
+
+
+def quiz_errors(study_id: int, mode: Mode, study: Study) -> list[QuizQuestion]:
+    """At the first attempt, hardest first."""
+    keys = (ResponseRow.step, ResponseRow.question, ResponseRow.answer, ResponseRow.correct)
+    counts = (
+        select(*keys, func.count())
+        .join(Run)
+        .where(Run.study_id == study_id, Run.mode == mode)
+        .where(ResponseRow.attempt == 1, ResponseRow.correct.is_not(None))
+        .group_by(*keys)
+        .order_by(*keys)
+    )
+    asked: Counter[tuple[str, str]] = Counter()
+    wrong: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for step, question, answer, correct, count in db.session.execute(counts):
+        asked[step, question] += count
+        if not correct:
+            wrong[step, question][answer] += count
+    prompts = {
+        (name, question["name"]): question["prompt"]
+        for timeline in reversed(study.timelines.values())
+        for name, quiz in timeline.of_kind(Quiz).items()
+        for question in timeline.places[name].prepared(quiz.paper).questions
+    }
+    questions = [QuizQuestion(prompts.get(key, key[1]), count, wrong[key]) for key, count in asked.items()]
+    return sorted(questions, key=lambda question: -question.share_wrong)
+
+
+@dataclass(frozen=True)
+class StroopMeans:
+    """Of participants' own means. Reaction times are of right answers."""
+
+    participants: int
+    accuracy: float
+    rt_ms: float | None
+
+
+def stroop_means(runs: list[RunSummary]) -> dict[str, StroopMeans]:
+    """By congruency."""
+    means = {}
+    for congruency in CONGRUENCIES:
+        if people := [run.tally.stroop[congruency] for run in runs if congruency in run.tally.stroop]:
+            times = [sums.correct_rt_ms / sums.correct for sums in people if sums.correct]
+            accuracy = fmean(sums.correct / sums.responses for sums in people)
+            means[congruency] = StroopMeans(len(people), accuracy, fmean(times) if times else None)
+    return means

@@ -1,0 +1,103 @@
+"""A study's runs, each as the dashboard describes it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, Row, case, exists, func, select
+
+from app.admin.checklist import ENDINGS
+from app.admin.monitor.flags import Flag, flags_of
+from app.runs.catalog import study_at
+from app.runs.clock import now_ms
+from app.runs.state import UNFINISHED
+from app.storage.database import db
+from app.storage.runs import RepeatEntry, Run, StoredEvent, participant_id
+from app.storage.studies import StoredStudy
+from app.studies.study import Study
+from app.studies.tally import Tally
+
+STANDINGS = {"working": "Under way", "silent": "Gone silent", "unconsented": "Only opened the link"} | ENDINGS
+"""A run's status, with the unfinished told apart by whether they are still there."""
+
+# An ended run has no step, so this looks up its last event by key.
+_LAST_STEP = (
+    select(StoredEvent.step)
+    .where(StoredEvent.run_id == Run.id, StoredEvent.step.is_not(None))
+    .order_by(StoredEvent.seq.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_COLUMNS = (
+    *(Run.id, Run.version_id, Run.mode, Run.status, Run.condition, Run.state, Run.first_step),
+    *(Run.prolific_pid, Run.prolific_session_id, Run.prolific_status, Run.exclusion_reason),
+    *(Run.entered_ms, Run.last_seen_ms, Run.bonus_pence, Run.partial_pay_pence),
+    case((Run.status.in_((*UNFINISHED, "complete")), Run.step), else_=_LAST_STEP).label("step"),
+    exists().where(RepeatEntry.run_id == Run.id).label("came_again"),
+)
+
+
+class _Sums(BaseModel):
+    """The part of a `RunState` that is needed here."""
+
+    tally: Tally = Field(default_factory=Tally)
+    first_event_ms: int | None = None
+    last_event_ms: int | None = None
+
+
+@dataclass
+class RunSummary:
+    row: Row[Any]
+    study: Study
+    standing: str
+    tally: Tally
+    duration_ms: int
+
+    @property
+    def participant(self) -> str:
+        return participant_id(self.row.id)
+
+    @property
+    def is_excluded(self) -> bool:
+        return self.row.exclusion_reason is not None
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        timeline = self.study.timeline(self.row.condition)
+        finished_in_ms = self.duration_ms if self.standing == "complete" and not self.row.first_step else None
+        return list(flags_of(self.tally, timeline, finished_in_ms, self.row.came_again))
+
+
+def summaries(stored: StoredStudy, *conditions: ColumnElement[bool]) -> list[RunSummary]:
+    """Newest first."""
+    query = select(*_COLUMNS).where(Run.study_id == stored.id, *conditions).order_by(Run.id.desc())
+    rows, now = db.session.connection().execute(query).all(), now_ms()
+    studies = {version_id: study_at(version_id) for version_id in {row.version_id for row in rows}}
+    return [_summary(row, studies[row.version_id], now) for row in rows]
+
+
+def runs_by_mode(stored: StoredStudy) -> Counter[str]:
+    counts = select(Run.mode, func.count()).filter_by(study_id=stored.id).group_by(Run.mode)
+    return Counter(dict(db.session.execute(counts).all()))
+
+
+def by_condition(study: Study, runs: Iterable[RunSummary]) -> dict[str, list[RunSummary]]:
+    """The study's conditions in order, and then any that only an earlier version had."""
+    groups: dict[str, list[RunSummary]] = {condition: [] for condition in study.timelines}
+    for run in runs:
+        if run.row.condition:
+            groups.setdefault(run.row.condition, []).append(run)
+    return groups
+
+
+def _summary(row: Row[Any], study: Study, now: int) -> RunSummary:
+    sums, standing = _Sums.model_validate_json(row.state), row.status
+    if standing in UNFINISHED:
+        is_there = now - row.last_seen_ms <= study.design.absence.lose_place_after_minutes * 60_000
+        standing = "working" if is_there else "silent" if standing == "active" else "unconsented"
+    return RunSummary(
+        row, study, standing, sums.tally, (sums.last_event_ms or 0) - (sums.first_event_ms or 0)
+    )

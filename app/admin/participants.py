@@ -1,0 +1,51 @@
+"""The Participants tab: every run, to be narrowed down."""
+
+import math
+
+from flask import render_template, request
+
+from app.admin.blueprint import admin
+from app.admin.monitor.flags import FLAGS
+from app.admin.monitor.runs import STANDINGS, RunSummary, by_condition, runs_by_mode, summaries
+from app.admin.watch import MODES, chosen_mode
+from app.runs.catalog import current_study
+from app.storage.runs import Run
+from app.storage.studies import StoredStudy
+
+_PAGE_SIZE = 100
+_FILTERS = ("q", "standing", "condition", "flag")
+
+
+@admin.get("/studies/<study_name>/participants")
+def participants(stored: StoredStudy) -> str:
+    counts = runs_by_mode(stored)
+    mode = chosen_mode(counts)
+    runs = summaries(stored, Run.mode == mode)
+    filters = {name: value for name in _FILTERS if (value := request.args.get(name, "").strip())}
+    found = [run for run in runs if _matches(run, **filters)]
+    pages = max(1, math.ceil(len(found) / _PAGE_SIZE))
+    page = min(max(1, request.args.get("page", 1, type=int)), pages)
+    return render_template(
+        "admin/participants.html",
+        mode=mode,
+        modes=MODES,
+        counts=counts,
+        filters=filters,
+        conditions=by_condition(current_study(stored), runs),
+        standing_names=STANDINGS,
+        flag_rules=FLAGS,
+        found=len(found),
+        runs=found[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE],
+        page=page,
+        pages=pages,
+    )
+
+
+def _matches(run: RunSummary, q: str = "", standing: str = "", condition: str = "", flag: str = "") -> bool:
+    ids = (run.participant, run.row.prolific_pid or "", run.row.prolific_session_id or "")
+    return (
+        any(q.lower() in id_ for id_ in ids)
+        and (standing in ("", run.standing) or (standing == "excluded" and run.is_excluded))
+        and condition in ("", run.row.condition)
+        and (not flag or any(flag in ("any", own.kind) for own in run.flags))
+    )

@@ -1,0 +1,66 @@
+"""The Watch tab."""
+
+from collections import Counter
+
+from flask import render_template, request
+
+from app.admin.blueprint import admin
+from app.admin.monitor import measures
+from app.admin.monitor.chart import Chart
+from app.admin.monitor.curves import learning_curves
+from app.admin.monitor.flags import FLAGS
+from app.admin.monitor.funnel import funnel
+from app.admin.monitor.health import concerns
+from app.admin.monitor.runs import STANDINGS, by_condition, runs_by_mode, summaries
+from app.runs.balance import places_taken
+from app.runs.catalog import current_study
+from app.runs.clock import now_ms
+from app.storage.database import db
+from app.storage.runs import Mode, Run
+from app.storage.studies import StoredStudy
+
+MODES: dict[Mode, str] = {"live": "Live", "simulated": "Simulated", "preview": "Previews"}
+
+
+def chosen_mode(counts: Counter[str]) -> Mode:
+    """Simulated runs stand in only while there are no live ones."""
+    usual: Mode = "simulated" if counts["simulated"] and not counts["live"] else "live"
+    return next((mode for mode in MODES if mode == request.args.get("mode")), usual)
+
+
+@admin.get("/studies/<study_name>/")
+def watch(stored: StoredStudy) -> str:
+    study, counts, now = current_study(stored), runs_by_mode(stored), now_ms()
+    mode = chosen_mode(counts)
+    runs = summaries(stored, Run.mode == mode)
+    groups = by_condition(study, runs)
+    included = by_condition(study, (run for run in runs if not run.is_excluded))
+    is_limited = mode == "live" and study.timelines.keys() <= stored.places.keys()
+    return render_template(
+        "admin/watch.html",
+        study=study,
+        now_ms=now,
+        mode=mode,
+        modes=MODES,
+        counts=counts,
+        runs=runs,
+        groups=groups,
+        concerns=concerns(stored, study, mode, runs),
+        standing_names=STANDINGS,
+        standings=Counter(run.standing for run in runs),
+        standings_in={name: Counter(run.standing for run in group) for name, group in groups.items()},
+        before_consent=Counter(run.standing for run in runs if not run.row.condition),
+        taken=places_taken(db.session.connection(), stored.id, mode, study, now),
+        places=sum(stored.places[name] for name in study.timelines) if is_limited else None,
+        funnel=funnel(study, groups),
+        charts={name: Chart(curves) for name, curves in learning_curves(stored.id, mode).items()},
+        overall=measures.durations(study, runs),
+        durations={
+            name: times for name, group in groups.items() if (times := measures.durations(study, group))
+        },
+        quiz=measures.quiz_errors(stored.id, mode, study),
+        stroop={name: means for name, group in included.items() if (means := measures.stroop_means(group))},
+        flag_rules=FLAGS,
+        flags=Counter(flag.kind for run in runs for flag in run.flags),
+        owed_pence=sum(run.row.bonus_pence + run.row.partial_pay_pence for run in runs),
+    )
