@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from app.prolific.client import has_api_token
 from app.prolific.dues import spell_pence, spell_people
 from app.prolific.ledger import STATE_NAMES
-from app.runs.clock import as_datetime
 
 
 def render(name: str, **context: Any) -> str:
@@ -18,7 +17,6 @@ def render(name: str, **context: Any) -> str:
         has_api=has_api_token(),
         money=spell_pence,
         people=spell_people,
-        when=lambda moment_ms: f"{as_datetime(moment_ms):%Y-%m-%d %H:%M} UTC",
         state_names=STATE_NAMES,
         **context,
     )
