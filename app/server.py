@@ -87,6 +87,8 @@ def _refuse_nul() -> None:
 
 
 def _add_security_headers(response: Response) -> Response:
+    present = set(response.headers.keys())
     for name, value in _SECURITY_HEADERS:
-        response.headers.setdefault(name, value)
+        if name not in present:
+            response.headers.add(name, value)
     return response

@@ -1,48 +1,99 @@
 """Running the application under gunicorn, or waitress on Windows."""
 
+import gc
+import logging
 import socket
 import sys
+from contextlib import suppress
 
 from flask import Flask
 
 from app.errors import UserError
+from app.redaction import redact
+from app.storage.database import CONNECTIONS_PER_PROCESS, UNAVAILABLE, db
 
-_THREADS = 4
 _BACKLOG = 2048
+_KEEPALIVE_SECONDS = 30
+_MOST_OPEN_FILES = 10_000
+# A click gives up the interpreter at each read and write. Beside a busy thread, such as an export's, it
+# waits this long to get it back each time, and Python's own 5 ms would add up to 100 ms.
+_THREAD_TURN_SECONDS = 0.0002
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Bound before anything is printed, so that the links work at once and a busy port is a plain error."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error.strerror}). Try another --port.") from None
+    if sys.platform == "linux":
+        # Browsers open spare connections and send nothing. Each would hold one of gunicorn's threads.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, _KEEPALIVE_SECONDS)
+    return listener
+
+
+def local_address(host: str, listener: socket.socket) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
 def run_server(app: Flask, listener: socket.socket, workers: int) -> None:
+    for name in ("gunicorn.error", "waitress"):
+        logging.getLogger(name).addFilter(redact)
+    sys.setswitchinterval(_THREAD_TURN_SECONDS)
+    # What is loaded by now stays for good, so a collection need not stop a click to look through it.
+    gc.collect()
+    gc.freeze()
     if sys.platform == "win32":
         import waitress
 
-        waitress.serve(app, sockets=[listener], threads=_THREADS * workers)
+        _connect(app)
+        waitress.serve(app, sockets=[listener], threads=CONNECTIONS_PER_PROCESS, connection_limit=500)
     else:
-        from gunicorn.app.base import BaseApplication
+        _run_gunicorn(app, listener, workers)
 
-        class Server(BaseApplication):  # type: ignore[misc]
-            def load_config(self) -> None:
-                settings = {
-                    "bind": f"fd://{listener.detach()}",
-                    "workers": workers,
-                    "worker_class": "gthread",
-                    "threads": _THREADS,
-                    "keepalive": 30,
-                    "graceful_timeout": 5,
-                    "loglevel": "warning",
-                }
-                for name, value in settings.items():
-                    self.cfg.set(name, value)
 
-            def load(self) -> Flask:
-                return app
+def _run_gunicorn(app: Flask, listener: socket.socket, workers: int) -> None:
+    from gunicorn.app.base import BaseApplication
 
-        Server().run()
+    settings = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": workers,
+        "worker_class": "gthread",
+        "threads": CONNECTIONS_PER_PROCESS,
+        "worker_connections": _raise_open_files_limit() - 100,
+        "keepalive": _KEEPALIVE_SECONDS,
+        "graceful_timeout": 5,
+        "loglevel": "warning",
+        # app.proxy alone decides which headers to believe.
+        "forwarded_allow_ips": "",
+        "control_socket_disable": True,
+        "post_worker_init": lambda worker: _connect(app),
+    }
+
+    class Server(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in settings.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Flask:
+            return app
+
+    Server().run()
+
+
+def _raise_open_files_limit() -> int:
+    """Each browser keeps a connection or more open, and the usual limit is 1,024, or 256 on macOS."""
+    import resource
+
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    limit = _MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    return limit
+
+
+def _connect(app: Flask) -> None:
+    """An open connection is how `restore` sees that a server is running, even an idle one."""
+    with app.app_context(), suppress(*UNAVAILABLE):
+        db.engine.connect().close()

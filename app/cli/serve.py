@@ -1,6 +1,7 @@
 """`mouselab serve`."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -19,22 +20,47 @@ from app.cli.database import data_option, opened
 @click.option(
     "--workers", type=click.IntRange(1, 256), default=min(os.cpu_count() or 1, 4), help="Server processes."
 )
+@click.option(
+    "--public-url",
+    envvar="MOUSELAB_PUBLIC_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="The address that people use. With it, a preset that --study does not name stays a draft.",
+)
 @data_option
-def serve(studies: tuple[str, ...], host: str, port: int, workers: int, data: Path) -> None:
+def serve(
+    studies: tuple[str, ...], host: str, port: int, workers: int, public_url: str | None, data: Path
+) -> None:
     """Migrate the database, load the studies, and serve them."""
-    from app.runs.catalog import store_named, study_at
-    from app.serving import listen, run_server
+    from app.accounts.links import sign_in_link
+    from app.accounts.users import owner
+    from app.runs.catalog import find_study, latest_version, save_study, store_named, study_at
+    from app.serving import listen, local_address, run_server
     from app.storage.database import database_name
-    from app.studies.loading import PRESETS
+    from app.studies.loading import PRESETS, read_study_file
 
     listener = listen(host, port)
-    address = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{listener.getsockname()[1]}"
-    with opened(data) as app:
+    with opened(data, PUBLIC_URL=public_url) as app:
+        address = app.config["PUBLIC_URL"] or local_address(host, listener)
         click.echo(f"Database: {database_name()}")
-        versions = [store_named(name) for name in studies or PRESETS]
+        if studies or not public_url:
+            versions = [store_named(name) for name in studies or PRESETS]
+        else:
+            # Nothing opens to the world unasked, and a new release's presets change no stored study.
+            versions = [
+                latest_version(stored) if (stored := find_study(name)) else save_study(read_study_file(name))
+                for name in PRESETS
+            ]
         for version in versions:
             # Loaded before the workers fork, so they share one copy.
             study_at(version.id)
             click.echo(f"  {version.study.name}: {version.study.status}, version {version.number}")
-        click.echo(f"\nTry it:  {address}/s/{versions[0].study.name}")
+        click.echo(f"\nListening on {local_address(host, listener)}")
+        if tried := next((version.study for version in versions if version.study.status != "draft"), None):
+            click.echo(f"Try it:  {address}/s/{tried.name}")
+        # A deployment's output is its log, which is no place for a sign-in link.
+        if public_url and not sys.stdout.isatty():
+            click.echo(f"Sign in: {address}/admin/ (`mouselab user add NAME` makes an account)")
+        else:
+            click.echo(f"Sign in: {sign_in_link(owner(), address)}")
     run_server(app, listener, workers)

@@ -4,11 +4,11 @@ from typing import Any
 
 from flask import Blueprint, Response, current_app, render_template, request
 from pydantic_core import to_json
-from sqlalchemy.exc import OperationalError, TimeoutError
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from app.runs import log
 from app.runs.batch import Batch
+from app.storage.database import UNAVAILABLE
 from app.studies.limits import MAX_REQUEST_BYTES
 from app.studies.steps.events import Refusal
 
@@ -35,13 +35,15 @@ def events(token: str) -> Response:
         return _refuse(token, refusal)
 
 
-@api.errorhandler(OperationalError)
-@api.errorhandler(TimeoutError)
 def unavailable(error: Exception) -> Response:
     current_app.logger.error("The database is unavailable: %s", getattr(error, "orig", error))
     return _reply(
         {"error": {"code": "unavailable", "message": "Nothing could be stored. Please try again."}}, 503
     )
+
+
+for _error in UNAVAILABLE:
+    api.register_error_handler(_error, unavailable)
 
 
 def _body() -> bytes:

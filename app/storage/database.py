@@ -1,6 +1,7 @@
 """The connection to SQLite or PostgreSQL."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,14 +10,28 @@ from typing import Annotated, Any
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy import JSON, URL, BigInteger, Connection, Double, MetaData, Text, event, make_url
-from sqlalchemy.exc import ArgumentError, IntegrityError
+from sqlalchemy.exc import ArgumentError, IntegrityError, InternalError, OperationalError, TimeoutError
 from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
 
 from app.errors import UserError
 
 Moment = Annotated[int, mapped_column(BigInteger)]
 
+# The database is down, locked, full or read-only. The same request may well succeed later.
+UNAVAILABLE = (OperationalError, InternalError, TimeoutError)
+CONNECTIONS_PER_PROCESS = 8
+
 _SQLITE_LOCK_WAIT_SECONDS = 20
+_SQLITE_PRAGMAS = (
+    # A reply promises that the event has reached the disk.
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+    # The log grows for as long as an export holds its snapshot. This shrinks it afterwards.
+    f"journal_size_limit={16 * 2**20}",
+)
+# A host that vanishes closes no connection, and would otherwise hold a thread for a quarter of an hour.
+_POSTGRES_TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 10}
 
 
 class Base(DeclarativeBase):
@@ -58,7 +73,10 @@ def connect(app: Flask, url: URL) -> None:
     app.config["SQLALCHEMY_ENGINE_OPTIONS"] = {
         # A failed statement's parameters would put run tokens and answers in the log.
         "hide_parameters": True,
-        "connect_args": {"timeout": _SQLITE_LOCK_WAIT_SECONDS} if sqlite else {"connect_timeout": 5},
+        "connect_args": {"timeout": _SQLITE_LOCK_WAIT_SECONDS} if sqlite else _POSTGRES_TIMEOUTS,
+        "pool_size": CONNECTIONS_PER_PROCESS,
+        # After PostgreSQL restarts, every pooled connection is dead.
+        "pool_pre_ping": not sqlite,
     }
     try:
         db.init_app(app)
@@ -70,9 +88,18 @@ def connect(app: Flask, url: URL) -> None:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # FULL: a reply promises that the event has reached the disk.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+    # If two processes switch a new file to WAL at once, SQLite refuses one without waiting.
+    give_up_at = time.monotonic() + _SQLITE_LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                raise
+            time.sleep(0.01)
 
 
 def database_name() -> str:

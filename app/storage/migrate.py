@@ -1,8 +1,12 @@
 """Bringing a database up to this release's schema."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from alembic import command
 from alembic.config import Config
-from alembic.util import CommandError
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, text
 
 from app.errors import UserError
@@ -12,26 +16,49 @@ from app.storage.database import db
 _MIGRATION_LOCK = 0x6D6F7573
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
 
 
+def known_revisions() -> list[str]:
+    """Newest first."""
+    return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+
+
+def current_revision(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
 def migrate() -> None:
     """All or nothing, and under a lock, so that servers which start together migrate once."""
     with db.engine.connect() as connection:
-        sqlite = connection.dialect.name == "sqlite"
-        if sqlite:
-            # SQLite alters a table by copying and dropping it, and the drop must not cascade.
-            connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        else:
-            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+        if current_revision(connection) == known_revisions()[0]:
+            return
+    with changing_schema() as connection:
+        upgrade(connection)
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    if (current := current_revision(connection)) not in (None, *known_revisions()):
+        raise UserError(f"This database is from a later release of mouselab-server (schema {current}).")
+    command.upgrade(alembic_config(connection), revision)
+
+
+@contextmanager
+def changing_schema() -> Iterator[Connection]:
+    """One transaction, which waits for any other that changes the schema."""
+    with db.engine.connect() as connection:
         try:
-            command.upgrade(alembic_config(connection), "head")
+            if connection.dialect.name == "sqlite":
+                # SQLite alters a table by copying and dropping it, and the drop must not cascade.
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+            yield connection
             connection.commit()
-        except CommandError as error:
-            raise UserError(f"This database is from a later release of mouselab-server ({error}).") from None
         finally:
+            # With its foreign keys off, it must not go back to the pool.
             connection.invalidate()
