@@ -42,7 +42,7 @@ def compare(fits: Path, out: Path, bootstraps: int, seed: int) -> None:
 @click.option(
     "--simulations",
     type=click.IntRange(1, 10_000),
-    default=40,
+    default=100,
     show_default=True,
     help="Simulated participants for each family and condition.",
 )

@@ -52,7 +52,7 @@ class FitFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.fits_file, self._inputs_file = path / "fits.csv", path / "inputs.json"
-        self._library_file = path / "library.json"
+        self._library_file = path / "inputs-library.json"
 
     @property
     def has_inputs(self) -> bool:
@@ -80,7 +80,7 @@ class FitFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         if library_bytes:
             _replace(self._library_file, library_bytes)
-        elif self.has_inputs:
+        else:
             self._library_file.unlink(missing_ok=True)
         everyone = known | {person.id: person for person in participants}
         document = {"format_version": FORMAT_VERSION, "method": dataclasses.asdict(method)}

@@ -20,6 +20,11 @@ class Method:
     """For TPE."""
     seed: int = 0
 
+    @property
+    def brief(self) -> bool:
+        """A participant's gradient fits take a second in all. One TPE fit takes minutes."""
+        return self.optimizer == "gradient"
+
 
 @dataclass(frozen=True)
 class Estimate:

@@ -52,8 +52,7 @@ def fit_all(
     pending_models = list({model for _, fits in pending for model, _ in fits})
     library = library_for(pending_models, [person for person, _ in pending], library_file, stage)
 
-    # A participant's gradient fits take a second in all, and share their features. One TPE fit takes minutes.
-    size = len(wanted) if method.optimizer == "gradient" else 1
+    size = len(wanted) if method.brief else 1
     jobs = [
         Job(person, tuple(fits[start : start + size]), method, library)
         for person, fits in pending
@@ -61,7 +60,7 @@ def fit_all(
     ]
     n_fits = sum(len(job.fits) for job in jobs)
     advance = stage("Fitting", n_fits)
-    for rows in workers.map(run_job, jobs):
+    for rows in workers.map(run_job, jobs, brief=method.brief):
         folder.append(rows)
         advance(len(rows))
     folder.finish()

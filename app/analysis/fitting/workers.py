@@ -24,17 +24,18 @@ class Workers:
     """None: one for each core."""
     scheduler: str | None = None
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-        """The results, in the order in which they are ready."""
-        processes = min(self.processes or _cores(), len(tasks) - 1)
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], *, brief: bool) -> Iterator[Result]:
+        """The results, in the order in which they are ready. A `brief` task is quicker than compiling."""
+        alone = 1 if brief else 0
+        processes = min(self.processes or _cores(), len(tasks) - alone)
         if self.scheduler:
             yield from _on_cluster(work, tasks, self.scheduler)
         elif processes <= 1:
             yield from map(work, tasks)
         else:
             # The first task compiles the code and caches it, so that the processes need not each do so.
-            yield work(tasks[0])
-            yield from _in_processes(work, tasks[1:], processes)
+            yield from map(work, tasks[:alone])
+            yield from _in_processes(work, tasks[alone:], processes)
 
 
 def _cores() -> int:

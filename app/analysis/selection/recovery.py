@@ -3,23 +3,31 @@
 import dataclasses
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
+from app.analysis.dataset import Participant
 from app.analysis.fitting.folder import FitFolder
 from app.analysis.fitting.job import Job, run_job
 from app.analysis.fitting.method import seed_for
 from app.analysis.fitting.run import Stage, library_for, unwatched
 from app.analysis.fitting.workers import Workers
+from app.analysis.models.model import Model, Update
 from app.analysis.report import Report
 from app.analysis.report.numbers import percent
 from app.analysis.report.style import INK
 from app.analysis.selection.fits import ConditionFits, Fit, read_fits
 from app.analysis.selection.gibbs import Standing, select
 from app.analysis.selection.partitions import families_of
-from app.analysis.selection.simulation import stand_in
+from app.analysis.selection.report import standing_cells
+from app.analysis.selection.simulation import participant_of, stand_in
 from app.errors import UserError
+
+_LEAST_GAIN_FROM_LEARNING = 1
+"""In log-likelihood."""
 
 
 class Credit(Standing):
@@ -55,7 +63,9 @@ def recover(
     sources = [
         (family, fit)
         for fits in conditions.values()
-        for family, fit in _sources(fits, models, simulations, Random(seed))
+        for family, fit in _sources(
+            fits, models, simulations, partial(_learns, people, method.update), Random(seed)
+        )
     ]
     jobs, advance = [], stage("Simulating", len(sources))
     for number, (_, fit) in enumerate(sources):
@@ -66,7 +76,7 @@ def recover(
 
     refits: dict[tuple[str, str], list[Fit]] = defaultdict(list)
     advance = stage("Fitting", len(jobs))
-    for rows in workers.map(run_job, jobs):
+    for rows in workers.map(run_job, jobs, brief=method.brief):
         family, fit = sources[int(rows[0]["participant"])]
         refits[fit.condition, family] += [
             Fit(row["participant"], fit.condition, row["model"], row["bic"]) for row in rows
@@ -83,16 +93,26 @@ def recover(
 
 
 def _sources(
-    fits: ConditionFits, models: Sequence[str] | None, simulations: int, rng: Random
-) -> list[tuple[str, Fit]]:
-    """For each family, participants' best fits within it. Too few participants are each used again."""
+    fits: ConditionFits,
+    models: Sequence[str] | None,
+    simulations: int,
+    learns: Callable[[Fit], bool],
+    rng: Random,
+) -> Iterator[tuple[str, Fit]]:
+    """For each family, participants' best fits within it, each used as often as need be."""
     shuffled = rng.sample(fits.participants, len(fits.participants))
     chosen = [model for model in fits.models if models is None or model in models]
-    return [
-        (family, fits.best(shuffled[number % len(shuffled)], members))
-        for family, members in families_of(chosen, "mechanism", fits.always_feedback).items()
-        for number in range(simulations)
-    ]
+    for family, members in families_of(chosen, "mechanism", fits.always_feedback).items():
+        best = [fits.best(participant, members) for participant in shuffled]
+        # A model that does not learn is the same model in every family, so its data has no true family.
+        for fit in islice(cycle(list(filter(learns, best)) or best), simulations):
+            yield family, fit
+
+
+def _learns(people: dict[str, Participant], update: Update, fit: Fit) -> bool:
+    model, person, parameters = Model(fit.model, update), participant_of(fit, people), fit.parameters()
+    unchanging = model.log_likelihood(person, **parameters | {"learning_rate": 0})
+    return model.log_likelihood(person, **parameters) - unchanging > _LEAST_GAIN_FROM_LEARNING
 
 
 def _credit(refits: ConditionFits, always_feedback: bool, seed: int) -> dict[str, Credit]:
@@ -113,8 +133,9 @@ def credited_family(credits: dict[str, Credit]) -> str:
 def _write_report(out: Path, recovery: Recovery, simulations: int) -> None:
     report = Report(out, "Model recovery", "How far a comparison of these fits can be trusted.")
     report.method(
-        f"For each family, {simulations} participants' best models in that family played those participants' "
-        "trials. Every model was fitted to each simulation, and the families were compared as for real data."
+        f"For each family there were {simulations} simulations, in which a participant's best model of that "
+        "family played their trials. Fitted models that do not learn were passed over, unless none does. "
+        "Every model was fitted to each simulation, and the families were compared as for real data."
     )
     for number, (condition, found) in enumerate(recovery.items(), 1):
         report.section(condition or "All participants")
@@ -140,6 +161,11 @@ def _write_report(out: Path, recovery: Recovery, simulations: int) -> None:
             axes.set_yticks([y + 0.5 for y in range(len(found))], list(found))
             axes.set(xlabel="Credited family", ylabel="True family", ylim=(len(found), 0), frame_on=False)
             axes.grid(False)
+        report.table(
+            "The share that the true family is given.",
+            ("True family", "Share", "95% interval", "Exceedance"),
+            [(true, *standing_cells(row[true])) for true, row in found.items()],
+        )
         report.table(
             "How often each family holds a simulated participant's best-fitting model.",
             ("True family", *families),

@@ -57,7 +57,7 @@ def write_report(
     for condition, found in comparison.items():
         ranked = sorted(found["model"].items(), key=lambda item: -item[1]["share"])
         caption = f"{condition}: each model, the largest share first. {ranked[0][0]} leads.".lstrip(": ")
-        rows = [(model, *_cells(standing)) for model, standing in ranked]
+        rows = [(model, *standing_cells(standing)) for model, standing in ranked]
         report.table(caption, ("Model", *_STANDING_HEADER), rows, folded=True)
     report.section("Quality of the fits")
     _agreement(report, conditions)
@@ -70,7 +70,7 @@ def write_report(
     report.write()
 
 
-def _cells(standing: Standing) -> tuple[float, str, float]:
+def standing_cells(standing: Standing) -> tuple[float, str, float]:
     low, high = standing["interval"]
     return standing["share"], interval(low, high), standing["exceedance"]
 
@@ -87,7 +87,7 @@ def _families(report: Report, comparison: Comparison, bootstraps: int) -> None:
     _draw_shares(report, comparison)
     for partition, question in _QUESTIONS.items():
         rows = [
-            (condition, family, *_cells(standing))
+            (condition, family, *standing_cells(standing))
             for condition, found in comparison.items()
             if len(found[partition]) > 1
             for family, standing in found[partition].items()

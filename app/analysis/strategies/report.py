@@ -119,6 +119,13 @@ def _tabulate_library(report: Report, library: Library, setting: Setting | None)
         return
     report.table(
         "What each strategy does, and its mean expected score when simulated in the commonest environment.",
-        ("Strategy", "Description", "Expected score"),
-        [(name, description, fixed(expected_score(name, setting), 0)) for name, description in described],
+        ("Strategy", "Description", "Expected score", "Standard error"),
+        [
+            (
+                name,
+                description,
+                *(fixed(number, 1) for number in expected_score(name, setting) or (None, None)),
+            )
+            for name, description in described
+        ],
     )

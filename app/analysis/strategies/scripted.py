@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from random import Random
-from statistics import fmean
+from statistics import fmean, stdev
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -44,15 +44,16 @@ def choose_library(
     )
 
 
-def expected_score(name: str, setting: Setting) -> float | None:
-    """A scripted strategy's mean over simulated trials, whose values are the same for every strategy."""
+def expected_score(name: str, setting: Setting) -> tuple[float, float] | None:
+    """A scripted strategy's mean and its standard error, over trials that are the same for every strategy."""
     environment, fee = setting
     if not STRATEGIES[name].suits(environment):
         return None
     n_trials = min(_SCORED_TRIALS, _SCORED_TRIALS * 200 // len(environment.tree) ** 2 + 20)
     values, choices = Random("values"), Random(name)
     trials = (_play(name, setting, values, choices) for _ in range(n_trials))
-    return fmean(environment.expected_score(trial.rewards, trial.clicks, fee) for trial in trials)
+    scores = [environment.expected_score(trial.rewards, trial.clicks, fee) for trial in trials]
+    return fmean(scores), stdev(scores) / n_trials**0.5
 
 
 def _play(name: str, setting: Setting, values: Random, choices: Random) -> Trial:
