@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask
-from werkzeug.middleware.proxy_fix import ProxyFix
 
 from app.errors import UserError
 
@@ -14,7 +13,7 @@ _ORIGIN = re.compile(r"(https?)://((?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?)/
 
 
 def use_public_url(app: Flask) -> None:
-    """Take the scheme and host of every link from the setting, and never from a header, which anyone can send.
+    """Take the scheme and host of every link from the setting, never from a header, which anyone can send.
 
     Leaves `PUBLIC_URL` in the configuration, without a final slash, or None.
     """
@@ -33,18 +32,10 @@ def use_public_url(app: Flask) -> None:
         SERVER_NAME=host,
         SESSION_COOKIE_SECURE=scheme == "https",
     )
-    behind_proxies = ProxyFix(app.wsgi_app, x_for=_proxies(scheme), x_proto=0)
+    application = app.wsgi_app
 
     def at_public_url(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         environ.update({"wsgi.url_scheme": scheme, "HTTP_HOST": host})
-        return behind_proxies(environ, start_response)
+        return application(environ, start_response)
 
     app.wsgi_app = at_public_url  # type: ignore[method-assign]
-
-
-def _proxies(scheme: str) -> int:
-    """How many entries of X-Forwarded-For to believe. The server speaks no TLS, so HTTPS implies a proxy."""
-    given = os.environ.get("MOUSELAB_PROXIES") or ("1" if scheme == "https" else "0")
-    if not given.isdecimal():
-        raise UserError(f"MOUSELAB_PROXIES should be the number of proxies in front of the server: {given}")
-    return int(given)

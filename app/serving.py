@@ -66,7 +66,7 @@ def _run_gunicorn(app: Flask, listener: socket.socket, workers: int) -> None:
         "keepalive": _KEEPALIVE_SECONDS,
         "graceful_timeout": 5,
         "loglevel": "warning",
-        # app.proxy alone decides which headers to believe.
+        # The scheme comes from the public address (app.proxy), not from a header.
         "forwarded_allow_ips": "",
         "control_socket_disable": True,
         "post_worker_init": lambda worker: _connect(app),

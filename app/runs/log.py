@@ -1,10 +1,11 @@
 """A run's event log: appending to it together with the state, and replaying it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Table, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from app.runs.balance import assign_condition
 from app.runs.batch import Batch, Envelope
@@ -13,24 +14,47 @@ from app.runs.clock import now_ms
 from app.runs.referee import SUPERSEDED, LogEntry, Referee, View
 from app.runs.state import RunState
 from app.storage.database import Base, db
-from app.storage.runs import Run, StoredEvent
+from app.storage.prepared import Prepared
+from app.storage.runs import Mode, Run, StoredEvent
 from app.studies.steps.events import Refusal
+
+
+class _FoundRun(NamedTuple):
+    id: int
+    study_id: int
+    version_id: int
+    seed: str
+    mode: Mode
+    may_skip: bool
+    prolific_pid: str | None
+    next_seq: int
+    state: str
+
 
 # This is the path of every click, so it uses ready-made statements and no ORM objects.
 _RUNS, _EVENTS = Base.metadata.tables["runs"], Base.metadata.tables["events"]
-_ROW_TABLES: dict[str, Table] = {
-    "trials": Base.metadata.tables["trials"],
-    "stroop": Base.metadata.tables["stroop_responses"],
-    "responses": Base.metadata.tables["responses"],
-}
-_FIND_RUN = select(
-    *_RUNS.c["id", "study_id", "version_id", "seed", "mode", "may_skip", "prolific_pid", "next_seq", "state"]
-).where(_RUNS.c.token == bindparam("token"))
-_UPDATE_RUN = update(_RUNS).where(
-    _RUNS.c.id == bindparam("run"), _RUNS.c.next_seq == bindparam("expected_seq")
+_CHANGING = (
+    "next_seq",
+    "state",
+    "condition",
+    "status",
+    "step",
+    "last_seen_ms",
+    "bonus_pence",
+    "partial_pay_pence",
 )
-_INSERT_EVENTS = insert(_EVENTS)
-_INSERT_ROWS = {name: insert(table) for name, table in _ROW_TABLES.items()}
+_FIND_RUN = Prepared(select(*_RUNS.c[_FoundRun._fields]).where(_RUNS.c.token == bindparam("token")))
+_UPDATE_RUN = Prepared(
+    update(_RUNS)
+    .where(_RUNS.c.id == bindparam("run"), _RUNS.c.next_seq == bindparam("expected_seq"))
+    .values({name: bindparam(name) for name in _CHANGING})
+)
+_INSERT_EVENTS = Prepared(insert(_EVENTS))
+_INSERT_ROWS = {
+    "trials": insert(Base.metadata.tables["trials"]),
+    "stroop": insert(Base.metadata.tables["stroop_responses"]),
+    "responses": insert(Base.metadata.tables["responses"]),
+}
 
 
 @dataclass
@@ -73,18 +97,18 @@ def replay(run: Run) -> RunState:
     return referee.settled_state()
 
 
-def _find(connection: Connection, token: str) -> Row[Any]:
-    if (run := connection.execute(_FIND_RUN, {"token": token}).first()) is None:
+def _find(connection: Connection, token: str) -> _FoundRun:
+    if not (found := _FIND_RUN.run(connection, [{"token": token}]).fetchall()):
         raise Refusal("unknown_run", "There is no such run. Please open the study's link again.")
-    return run
+    return _FoundRun(*found[0])
 
 
-def _referee(connection: Connection, run: Row[Any]) -> Referee:
+def _referee(connection: Connection, run: _FoundRun) -> Referee:
     study, state = study_at(run.version_id, connection), RunState.model_validate_json(run.state)
-    return Referee(study, state, run.seed, run.may_skip, from_prolific=run.prolific_pid is not None)
+    return Referee(study, state, run.seed, bool(run.may_skip), from_prolific=run.prolific_pid is not None)
 
 
-def _try_to_append(connection: Connection, run: Row[Any], batch: Batch) -> Standing | None:
+def _try_to_append(connection: Connection, run: _FoundRun, batch: Batch) -> Standing | None:
     """None if another request got in first. The run is read without a lock, and written only if unchanged."""
     referee, now = _referee(connection, run), now_ms()
     new_events = _new_events(connection, run, batch, referee.state.tab)
@@ -101,7 +125,9 @@ def _try_to_append(connection: Connection, run: Row[Any], batch: Batch) -> Stand
     return Standing(run.next_seq + len(entries), referee.view(now, batch.screen), run.mode == "preview")
 
 
-def _new_events(connection: Connection, run: Row[Any], batch: Batch, owner: str | None) -> Sequence[Envelope]:
+def _new_events(
+    connection: Connection, run: _FoundRun, batch: Batch, owner: str | None
+) -> Sequence[Envelope]:
     """The batch without the events that are already stored."""
     events, first = batch.events, batch.events[0].seq
     repeated = events[: max(0, run.next_seq - first)]
@@ -125,7 +151,7 @@ def _are_stored(connection: Connection, run_id: int, events: Sequence[Envelope])
     )
 
 
-def _store_state(connection: Connection, run: Row[Any], referee: Referee, new_events: int) -> bool:
+def _store_state(connection: Connection, run: _FoundRun, referee: Referee, new_events: int) -> bool:
     state = referee.settled_state()
     bonus_pence, partial_pay_pence = referee.study.design.pay.owed_pence(state.status, state.tally)
     values = {
@@ -140,11 +166,11 @@ def _store_state(connection: Connection, run: Row[Any], referee: Referee, new_ev
         "bonus_pence": bonus_pence,
         "partial_pay_pence": partial_pay_pence,
     }
-    return connection.execute(_UPDATE_RUN, values).rowcount == 1
+    return bool(_UPDATE_RUN.run(connection, [values]).rowcount)
 
 
 def _store_entries(connection: Connection, run_id: int, entries: list[LogEntry]) -> None:
-    connection.execute(_INSERT_EVENTS, [entry.event | {"run_id": run_id} for entry in entries])
+    _INSERT_EVENTS.run(connection, [_event_row(run_id, entry.event) for entry in entries])
     for name, statement in _INSERT_ROWS.items():
         rows = [
             row | {"run_id": run_id, "seq": entry.event["seq"], "step": entry.event["step"]}
@@ -153,3 +179,8 @@ def _store_entries(connection: Connection, run_id: int, entries: list[LogEntry])
         ]
         if rows:
             connection.execute(statement, rows)
+
+
+def _event_row(run_id: int, event: dict[str, Any]) -> dict[str, Any]:
+    as_json = {name: json.dumps(event[name]) for name in ("details", "outcome") if event[name] is not None}
+    return event | as_json | {"run_id": run_id}

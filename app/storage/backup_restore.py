@@ -43,7 +43,7 @@ def holds_data() -> bool:
 
 
 def is_in_use() -> bool:
-    """Whether another process is connected. A server keeps designs in memory, by ids that a restore reuses."""
+    """Whether another process is connected. A server caches designs by ids that a restore reuses."""
     db.session.remove()
     db.engine.dispose()
     with db.engine.connect() as connection:

@@ -1,0 +1,35 @@
+"""Statements on the path of every click: SQLAlchemy writes them once, and the driver runs them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ClauseElement, Connection
+from sqlalchemy.exc import DBAPIError
+
+
+class Prepared:
+    """Values go to the driver as they are, so JSON must already be text, and SQLite's booleans are 0 or 1."""
+
+    def __init__(self, statement: ClauseElement) -> None:
+        self._statement = statement
+        self._sql: dict[str, str] = {}
+
+    def run(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Any:
+        """Once for each row of values, in the connection's transaction. Returns the driver's cursor."""
+        dialect = connection.dialect
+        if dialect.name not in self._sql:
+            by_name = type(dialect)(paramstyle="named" if dialect.name == "sqlite" else "pyformat")  # type: ignore[call-arg]
+            self._sql[dialect.name] = str(self._statement.compile(dialect=by_name))
+        if not connection.in_transaction():
+            connection.begin()
+        try:
+            cursor = connection.connection.cursor()
+            if len(rows) == 1:
+                cursor.execute(self._sql[dialect.name], rows[0])
+            else:
+                cursor.executemany(self._sql[dialect.name], rows)
+        except dialect.loaded_dbapi.Error as error:
+            if dialect.is_disconnect(error, connection.connection, None):
+                connection.invalidate(error)
+            raise DBAPIError.instance(None, None, error, dialect.loaded_dbapi.Error) from error
+        return cursor
