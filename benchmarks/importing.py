@@ -1,4 +1,4 @@
-"""Reading a made-up study of the published scarcity study's size, and one ten times as large.
+"""Reading a made-up study, and one ten times as large.
 
 Each reading has a process of its own. Times are CPU time, and memory is the peak above that of the imports.
 """
@@ -20,11 +20,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from app.analysis.loading import load
 from app.studies.loading import load_study
 
-PARTICIPANTS, TRIALS, STROOP_WORDS = 260, 66, 400
+TRIALS, STROOP_WORDS = 66, 400
+SCALE = 10
 INKS = ("red", "green", "blue", "yellow")
 
 
-def made_up_screens() -> list[list[dict[str, Any]]]:
+def made_up_screens(participants: int) -> list[list[dict[str, Any]]]:
     """For each participant, what jsPsych would have logged."""
     rng, web = Random(0), load_study("scarcity").boards["web"].environment
 
@@ -46,7 +47,7 @@ def made_up_screens() -> list[list[dict[str, Any]]]:
         ink = rng.choice(INKS)
         return {"word": rng.choice(INKS), "color": ink, "response": ink[0], "rt": rng.randrange(400, 1500)}
 
-    return [[*(word() for _ in range(STROOP_WORDS)), *map(trial, range(TRIALS))] for _ in range(PARTICIPANTS)]
+    return [[*(word() for _ in range(STROOP_WORDS)), *map(trial, range(TRIALS))] for _ in range(participants)]
 
 
 def write_psiturk(folder: Path, screens: list[list[dict[str, Any]]], copies: int) -> Path:
@@ -84,8 +85,10 @@ def measure(source: Path) -> tuple[int, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=int, default=10, help="the size of the larger study")
-    scale = parser.parse_args().scale
+    parser.add_argument(
+        "--participants", type=int, default=26, help="in the smaller study; the published one had about 260"
+    )
+    participants = parser.parse_args().participants
     writers: dict[str, Callable[..., Path]] = {
         "psiTurk zip": write_psiturk,
         "mouselab-mdp.csv": write_lab_csv,
@@ -94,10 +97,10 @@ def main() -> None:
     # A child inherits its parent's peak memory, so they come from a small server that is started first.
     with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
         pool.submit(int).result()
-        screens = made_up_screens()
+        screens = made_up_screens(participants)
         for name, write in writers.items():
             found = []
-            for copies in (1, scale):
+            for copies in (1, SCALE):
                 with TemporaryDirectory() as folder:
                     found.append(pool.submit(measure, write(Path(folder), screens, copies)).result())
                 print(
@@ -106,7 +109,7 @@ def main() -> None:
                 )
             (_, seconds, megabytes), (_, more_seconds, more_megabytes) = found
             print(
-                f"{'':<17}{scale} x the data: {more_seconds / seconds:.1f} x the time, "
+                f"{'':<17}{SCALE} x the data: {more_seconds / seconds:.1f} x the time, "
                 f"{more_megabytes / megabytes:.1f} x the memory"
             )
 

@@ -13,6 +13,7 @@ from app.analysis.format.cells import csv_chunks
 from app.analysis.format.columns import TRIALS
 from app.analysis.report.study import write_report
 from app.analysis.statistics.measures import MEASURES, measure_trials
+from app.analysis.statistics.sample import LEFT_OUT_COLUMNS
 from app.analysis.statistics.study import check_phases, study_statistics
 from app.errors import UserError
 
@@ -39,8 +40,13 @@ def analyze(
 
     announce("Writing the report")
     (folder / "results.json").write_text(json.dumps(results, indent=2, ensure_ascii=False), encoding="utf-8")
-    with (folder / "trials.csv").open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_chunks((*TRIALS, *MEASURES), rows_of(trials)))
+    tables = {
+        "trials.csv": csv_chunks((*TRIALS, *MEASURES), rows_of(trials)),
+        "left-out.csv": csv_chunks(LEFT_OUT_COLUMNS, results["left_out"]),
+    }
+    for name, chunks in tables.items():
+        with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            file.writelines(chunks)
     write_report(findings, folder)
     return results
 

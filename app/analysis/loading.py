@@ -1,6 +1,8 @@
 """`load`: recognise a source by its content, and read it."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from app.analysis.dataset import Dataset
@@ -39,7 +41,7 @@ def load(
     branchings = [widths] if widths else [shape for shape in branching if not isinstance(shape, int)]
     hints = Hints(environments, branchings, click_cost, condition_column)
     path = Path(source).expanduser()
-    with open_source(path) as opened:
+    with _collector_paused(), open_source(path) as opened:
         if data := _read(opened, hints, advance):
             return data
         zips = [file for file in opened.files if file.path.suffix.lower() == ".zip"]
@@ -48,6 +50,18 @@ def load(
                 if data := _read(inner, hints, advance):
                     return data
         raise _unrecognised(path, opened)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles, so a search for cycles wastes a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _read(source: Source, hints: Hints, advance: Callable[[float], None]) -> Dataset | None:

@@ -64,8 +64,8 @@ def _parse_phases(context: click.Context, option: click.Parameter, text: str | N
 def analyze_data(data: "Dataset", out: Path, phases: dict[str, int]) -> None:
     """Compute a study's statistics and write a report.
 
-    SOURCE is a dataset, or anything that `import` reads. Writes report.html, results.json, trials.csv
-    and figures/.
+    SOURCE is a dataset, or anything that `import` reads. Writes report.html, results.json, trials.csv,
+    left-out.csv and figures/.
     """
     from rich.console import Console
 

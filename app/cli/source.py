@@ -97,7 +97,7 @@ def _read(
         click.echo(note)
     if (more := len(data.notes) - _MAX_NOTES_SHOWN) > 0:
         click.echo(
-            f"There are {more} more notes, which `import` keeps in dataset.json and `analyze` in its report."
+            f"{more} more notes are kept by `import` in dataset.json and by `analyze` in results.json."
         )
     return data
 

@@ -34,6 +34,8 @@ TRIAL_COLUMNS = (
     Column("unscaled_click_cost", "number", "points", "As in trials.csv."),
     Column("clicks_between_moves", "text", "", "As in trials.csv."),
     Column("moves_reveal", "text", "", "As in trials.csv."),
+    Column("delay_rule", "text", "", "As in trials.csv."),
+    Column("seconds_per_point", "number", "s", "As in trials.csv."),
 )
 
 PARTICIPANT_COLUMNS = (

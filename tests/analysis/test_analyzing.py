@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -8,7 +9,15 @@ from app.analysis.analyzing import analyze
 from app.analysis.report import style
 from app.cli import main
 from tests.support.environments import WEB
-from tests.support.lab_data import lab_rows, symmetric, without, write_lab
+from tests.support.lab_data import (
+    lab_rows,
+    plugin_trial,
+    psiturk_record,
+    symmetric,
+    without,
+    write_lab,
+    write_records,
+)
 
 SMALL = symmetric([2, 2], 1, 5)
 
@@ -56,6 +65,21 @@ def test_a_study_without_finishers_still_says_who_came(tmp_path):
     results, page = run(tmp_path, lab_rows(SMALL), [{"pid": pid, "completed": False} for pid in range(4)])
     assert [person["reason"] for person in results["left_out"]] == ["Unfinished, during the trials"] * 4
     assert "too little data" in page
+
+
+def test_the_report_names_nobody_but_the_files_beside_it_do(tmp_path):
+    rng = Random(0)
+    records = [
+        psiturk_record(f"A7WORKER{n}", 0, [plugin_trial(SMALL, rng) for _ in range(9)]) for n in range(3)
+    ]
+    records.append(psiturk_record("A7WORKER0", 0, [plugin_trial(SMALL, rng)]))
+    (write_records(tmp_path, records) / "A7WORKER9.json").write_text('{"workerId": "cut')
+    results = analyze(load(tmp_path), tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "A7WORKER" not in page
+    assert "could not be read: 1" in page
+    assert any("A7WORKER9.json" in note for note in results["notes"])
+    assert "A7WORKER0-2,0,1," in (tmp_path / "out" / "left-out.csv").read_text()
 
 
 @pytest.mark.parametrize(

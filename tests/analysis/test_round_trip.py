@@ -47,14 +47,15 @@ def test_a_simulated_study_is_analysed_and_imports_back(preset, tmp_path, monkey
     mouselab("analyze dataset --out analysis")
     mouselab("import toolbox --study short.toml --out imported")
 
-    exported, imported = load("dataset"), load("imported")
+    exported, imported, inferred = load("dataset"), load("imported"), load("toolbox")
     assert len(exported.included()) == 4
     assert imported.included() == exported.included()
     for id in exported.included():
         assert imported.participant(id) == exported.participant(id)
     scored = exported.trials[~exported.trials.practice].reset_index(drop=True)
-    same = ["participant", "trial", "block", "expected_score"]
+    same = ["participant", "condition", "trial", "block", "expected_score", "delay_rule", "seconds_per_point"]
     assert imported.trials[same].equals(scored[same])
+    assert inferred.trials[same].equals(scored[same])
 
     results = json.loads((tmp_path / "analysis" / "results.json").read_text())
     assert (results["design"], results["trials"]) == (DESIGNS.get(preset, results["design"]), len(scored))

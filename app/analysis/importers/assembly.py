@@ -1,6 +1,6 @@
-"""From another tool's records to a dataset: conditions, finishers, and the rows of each table."""
+"""From another tool's records to a dataset: its conditions, and the rows of each table."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -12,12 +12,20 @@ from app.analysis.format.columns import TABLES
 from app.analysis.format.manifest import Manifest
 from app.analysis.importers.environments import settle_environments
 from app.analysis.importers.fees import settle_fees
-from app.analysis.importers.records import Hints, RecordedRun, RecordedTrial, Recording, by_setting, grouped
+from app.analysis.importers.finishers import find_finishers
+from app.analysis.importers.records import (
+    Hints,
+    RecordedRun,
+    RecordedTrial,
+    Recording,
+    by_setting,
+    grouped,
+    trial_note,
+)
+from app.analysis.notes import UNREADABLE, record_note
 from app.analysis.reading.values import one_spelling
 from app.errors import UserError
 from app.task.environment import Environment, tidy
-
-UNREADABLE = "Could not be read: "
 
 
 def assemble(recording: Recording, hints: Hints) -> Dataset:
@@ -25,20 +33,27 @@ def assemble(recording: Recording, hints: Hints) -> Dataset:
     if not any(run.trials for run in runs):
         cause = f" {recording.unreadable[0]}" if recording.unreadable else ""
         raise UserError(f"{recording.name} has no planning trial that can be read.{cause}")
+    _check_start(recording)
     _name_conditions(recording)
-    blocks = one_spelling(trial.block for run in runs for trial in run.trials)
+    blocks = one_spelling(trial.block for trial in recording.trials)
     for run in runs:
         for trial in run.trials:
             trial.participant, trial.condition, trial.block = run.id, run.condition, blocks[trial.block]
     environments = settle_environments(recording, hints)
     settle_fees(recording, environments, hints)
-    finishers = _finishers(recording)
+    finishers = find_finishers(recording)
     _unscale_fees(recording, finishers)
-    _interleave_clicks(trial for run in runs for trial in run.trials)
+    _interleave_clicks(recording.trials)
+    if helped := [trial for trial in recording.trials if trial.shown_free and not trial.practice]:
+        remark = (
+            "nodes were shown free from the outset. Expected score counts them as known, but planning loss, "
+            "strategies and learning models take them to be hidden."
+        )
+        recording.notes.append(trial_note(remark, helped))
     manifest = Manifest(
         study=recording.name,
         environments={name: environment.to_json() for name, environment in environments.items()},
-        notes=recording.notes + [UNREADABLE + fault for fault in recording.unreadable],
+        notes=recording.notes + [record_note(UNREADABLE, fault) for fault in recording.unreadable],
     )
     return Dataset(
         manifest,
@@ -50,6 +65,19 @@ def assemble(recording: Recording, hints: Hints) -> Dataset:
             "responses", ({"participant": run.id, **row} for run in runs for row in run.responses)
         ),
     )
+
+
+def _check_start(recording: Recording) -> None:
+    """Lists of values that leave out the start would give every node its neighbour's value."""
+    trials = recording.trials
+    valued = [trial for trial in trials if trial.start_has_value]
+    if len(valued) > len(trials) / 2 and len(recording.unreadable) > len(trials) / 20:
+        raise UserError(
+            f"The values of trials such as {valued[0].where} seem to leave out the start. "
+            "Begin each list with a 0 for it."
+        )
+    if valued:
+        recording.notes.append(trial_note("the start, node 0, has a value, which is ignored.", valued))
 
 
 def _name_conditions(recording: Recording) -> None:
@@ -65,24 +93,6 @@ def _name_conditions(recording: Recording) -> None:
             run.condition = names.get(run.condition, run.condition)
         renamed = " and ".join(f"{code} is named {name}" for code, name in names.items())
         recording.notes.append(f"Only one condition withholds scores, so condition {renamed}.")
-
-
-def _finishers(recording: Recording) -> set[RecordedRun]:
-    """Those who reached the end, with their condition's usual number of scored trials."""
-    finishers: set[RecordedRun] = set()
-    lengths = []
-    for condition, runs in sorted(grouped(recording.runs, lambda run: run.condition).items()):
-        played = {run: len(run.scored) + run.n_unreadable_trials for run in runs if run.reached_end}
-        counts = Counter(length for length in played.values() if length)
-        if counts:
-            usual = max(counts, key=lambda length: (counts[length], length))
-            finishers.update(run for run, length in played.items() if length == usual)
-            lengths.append(f"{usual} in {condition}")
-    recording.notes.append(
-        f"{len(finishers)} of {len(recording.runs)} participants finished: they reached the end, "
-        f"with the usual number of scored trials ({', '.join(lengths) or 'unknown'})."
-    )
-    return finishers
 
 
 def _unscale_fees(recording: Recording, finishers: set[RecordedRun]) -> None:
@@ -117,11 +127,11 @@ def _participant_row(run: RecordedRun, finished: bool) -> dict[str, Any]:
     damaged = run.n_unreadable_trials > 0
     return {
         **run.extras,
+        "excluded": bool(run.extras.get("excluded")),
         "participant": run.id,
         "condition": run.condition,
         "status": "complete" if finished else "active",
-        "excluded": damaged or bool(run.extras.get("excluded")),
-        "exclusion_reason": "A trial's record could not be read" if damaged else None,
+        **({"excluded": True, "exclusion_reason": "A trial's record could not be read"} if damaged else {}),
         "n_trials": len(counted),
         "score": None if None in counted else tidy(sum(points or 0 for points in counted)),
     }
@@ -141,7 +151,9 @@ def _numbered(run: RecordedRun) -> Iterator[tuple[RecordedTrial, int | None, int
 def _trial_rows(run: RecordedRun, environments: Mapping[str, Environment]) -> Iterator[dict[str, Any]]:
     shared = [column.name for column in TABLES["trials"] if column.name in RecordedTrial.__slots__]
     for trial, number, block in _numbered(run):
-        fee = trial.unscaled_click_cost or 0
+        environment = environments[trial.environment]
+        belief = environment.belief(trial.rewards, {*trial.clicks, *trial.shown_free})
+        unscaled_fees = (trial.unscaled_click_cost or 0) * len(trial.clicks)
         yield {
             **{name: getattr(trial, name) for name in shared},
             **trial.extras,
@@ -149,9 +161,7 @@ def _trial_rows(run: RecordedRun, environments: Mapping[str, Environment]) -> It
             "trial": number,
             "block": block,
             "n_clicks": len(trial.clicks),
-            "expected_score": environments[trial.environment].expected_score(
-                trial.rewards, trial.clicks, fee
-            ),
+            "expected_score": tidy(environment.best_expected_sum(belief) - unscaled_fees),
             "duration_ms": None if trial.duration_ms is None else round(trial.duration_ms),
         }
 

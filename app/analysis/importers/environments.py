@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from app.analysis.importers.records import Hints, RecordedTrial, Recording, by_setting, grouped
-from app.analysis.importers.samples import Sample, alike, alike_nodes, drawn_problems
+from app.analysis.importers.samples import MAX_DISCRETE_VALUES, Sample, alike, alike_nodes, drawn_problems
 from app.analysis.importers.trees import describe_tree, settle_trees
 from app.errors import UserError
 from app.task.environment import Environment
 from app.task.priors import START_PRIOR, Discrete, Normal, Prior
 from app.task.tree import Tree
 
-_MAX_DISCRETE_VALUES = 12
 _FEW_PROBLEMS = 10
 # Nearly every design is uniform, so only strong evidence overturns that.
 _NOT_UNIFORM = 1e-4
@@ -26,9 +25,8 @@ _FLIGHT_PRIOR = Normal(4.5, 10.6)
 
 def settle_environments(recording: Recording, hints: Hints) -> dict[str, Environment]:
     """Name each trial's environment, and say in the notes how each is known."""
-    trials = [trial for run in recording.runs for trial in run.trials]
     names: dict[Environment, str] = {}
-    for tree, tree_origin, on_tree in settle_trees(trials, recording.trees, hints, recording.notes):
+    for tree, tree_origin, on_tree in settle_trees(recording, hints):
         for group in _sharing_priors(tree, on_tree):
             environment, origin = _choose_environment(tree, group, hints)
             if environment not in names:
@@ -139,7 +137,7 @@ def _infer_environment(tree: Tree, problems: Sample) -> Environment:
 def _infer_prior(sample: Sample) -> Prior:
     """The simplest prior that the sample does not contradict."""
     values, counts = np.unique(sample, return_counts=True)
-    if len(values) > _MAX_DISCRETE_VALUES:
+    if len(values) > MAX_DISCRETE_VALUES:
         if len(sample) >= 5 * len(values) and _chance_of(counts, np.ones(len(values))) > _NOT_UNIFORM:
             return Discrete.uniform(_plain(values))
         mean, sd = float(sample.mean()), float(sample.std(ddof=1))

@@ -12,7 +12,7 @@ from app.analysis.importers.records import (
     by_setting,
     commonest,
     grouped,
-    some_places,
+    trial_note,
 )
 from app.errors import UserError
 from app.task.environment import Environment, tidy
@@ -46,7 +46,7 @@ class _Evidence(NamedTuple):
 
 def settle_fees(recording: Recording, environments: Mapping[str, Environment], hints: Hints) -> None:
     """Fill in each trial's `click_cost`, `fees` and `added_to_score`, and say in the notes how."""
-    trials = [trial for run in recording.runs for trial in run.trials]
+    trials = recording.trials
     origins = {trial: "as recorded" for trial in trials if trial.click_cost is not None}
     for trial in trials:
         if trial.click_cost is None and trial.fees is not None and trial.clicks:
@@ -191,4 +191,4 @@ def _describe(
         > _TOLERANCE
     ]
     if odd:
-        notes.append(f"Kept as recorded, though the score is not the path less the fees: {some_places(odd)}.")
+        notes.append(trial_note("the score is not the path less the fees, and is kept as recorded.", odd))

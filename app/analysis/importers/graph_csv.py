@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from app.analysis.importers.lab_csv import ID_COLUMNS, read_trial_table
-from app.analysis.importers.plugin import FEE_FIELDS, check_nodes, first, started_ms, times
+from app.analysis.importers.plugin import FEE_FIELDS, check_nodes, delays, first, started_ms, times
 from app.analysis.importers.records import RecordedTrial, Recording
 from app.analysis.reading.files import File, Source
 from app.analysis.reading.table import Row, Table
@@ -106,7 +106,7 @@ def _read_trial(row: Row, problems: Problems) -> RecordedTrial:
         duration_ms=move_ms[-1] if move_ms else None,
         extras={
             "problem": place,
-            "delays": [max(seconds or 0, 0) for seconds in times(row.literal("delays"))],
+            "delays": delays(row),
             "seconds_per_point": _SECONDS_PER_POINT,
         },
     )

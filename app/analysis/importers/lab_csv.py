@@ -3,15 +3,23 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from app.analysis.importers.plugin import CLICK_FIELDS, FEE_FIELDS, REWARD_FIELDS, first, read_trial
+from app.analysis.importers.conditions import ConditionColumns
+from app.analysis.importers.plugin import (
+    CLICK_FIELDS,
+    REWARD_FIELDS,
+    first,
+    is_planning,
+    read_settings,
+    read_trial,
+)
 from app.analysis.importers.records import RecordedRun, RecordedTrial, Recording
+from app.analysis.notes import record_note
 from app.analysis.reading.files import File, Source
 from app.analysis.reading.table import Row, Table
 from app.errors import UserError
 
 ID_COLUMNS = ("pid", "wid", "participant", "participant_id", "worker_id", "subject", "subject_id")
 TRIAL_COLUMNS = (ID_COLUMNS, REWARD_FIELDS, CLICK_FIELDS)
-_CONDITION_COLUMNS = ("condition", "feedback", "cond", "group", "variance")
 _ORDER_COLUMNS = ("trial_index", "trial", "time_elapsed")
 _DEMOGRAPHIC_COLUMNS = ("age", "gender")
 
@@ -19,13 +27,18 @@ _DEMOGRAPHIC_COLUMNS = ("age", "gender")
 def read_lab_csv(
     source: Source, file: File, condition_column: str | None, advance: Callable[[float], None]
 ) -> Recording:
-    return read_trial_table(source, Table(file, TRIAL_COLUMNS), read_trial, condition_column, advance)
+    return read_trial_table(source, Table(file, TRIAL_COLUMNS), _read_row, condition_column, advance)
+
+
+def _read_row(row: Row) -> RecordedTrial | None:
+    is_other_screen = row.text("trial_type") and not is_planning(row.text)
+    return None if is_other_screen else read_trial(row)
 
 
 def read_trial_table(
     source: Source,
     table: Table,
-    read: Callable[[Row], RecordedTrial],
+    read: Callable[[Row], RecordedTrial | None],
     condition_column: str | None,
     advance: Callable[[float], None],
 ) -> Recording:
@@ -35,17 +48,14 @@ def read_trial_table(
     roster = Table(roster_file, [ID_COLUMNS]) if roster_file else None
     shared = [name for name in ID_COLUMNS if name in table and (roster is None or name in roster)]
     id_column = shared[0] if shared else table.first_of(*ID_COLUMNS) or ""
-    candidates = (condition_column,) if condition_column else _CONDITION_COLUMNS
-    labels: dict[str, dict[str, str]] = {name: {} for name in candidates}
+    conditions = ConditionColumns(condition_column)
     runs: dict[str, RecordedRun] = {}
     own_ids: dict[RecordedRun, str] = {}
     run: RecordedRun | None
 
     def run_of(row: Row, column: str) -> RecordedRun:
         id = row.required(column, row.label(column))
-        for name, found in labels.items():
-            if label := row.label(name):
-                found.setdefault(id, label)
+        conditions.read(row, id)
         return runs.setdefault(id, RecordedRun(id, "all"))
 
     for row in roster or ():
@@ -59,13 +69,17 @@ def read_trial_table(
         except UserError as error:
             recording.unreadable.append(str(error))
 
+    listed = set(runs)
+    n_other_screens = 0
     order: dict[RecordedTrial, list[float | None]] = {}
     for row in table:
         advance(sum(map(len, row.cells)) / table.file.size)
         run = None
         try:
             run = run_of(row, id_column)
-            trial = read(row)
+            if (trial := read(row)) is None:
+                n_other_screens += 1
+                continue
             order[trial] = [row.number(name) for name in _ORDER_COLUMNS]
             run.trials.append(trial)
         except (UserError, ValueError) as error:
@@ -74,10 +88,17 @@ def read_trial_table(
             if run:
                 run.n_unreadable_trials += 1
 
+    if n_other_screens:
+        recording.notes.append(f"Rows of other kinds of screen were passed over: {n_other_screens:,}.")
+    if roster and listed and order and not any(runs[id].trials for id in listed):
+        raise UserError(
+            f"{roster.file} names none of the participants in {table.file}. "
+            f"Give both the same ids in a column named {id_column}, or move {roster.file} away."
+        )
     recording.runs = list(runs.values())
     for run in recording.runs:
         _put_in_order(run, order, recording.notes)
-    _assign_conditions(recording, labels, condition_column)
+    conditions.assign(recording)
     if len(set(own_ids.values())) == len(recording.runs):
         for run, own_id in own_ids.items():
             run.id = own_id
@@ -86,12 +107,11 @@ def read_trial_table(
 
 def _read_person(row: Row, run: RecordedRun, recording: Recording) -> None:
     run.extras["mode"] = row.text("mode") if row.text("mode") in ("simulated", "preview") else "live"
-    run.reached_end = first(row.boolean, "completed", "complete", "finished") is not False
+    run.reached_end = first(row.boolean, "completed", "complete", "finished")
     run.extras["excluded"] = first(row.boolean, "excluded", "exclude")
-    with suppress(UserError):  # Labs put anything in these, and nothing depends on them.
+    with suppress(UserError):  # Labs put anything here, and nothing depends on it.
         run.extras["bonus"] = row.number("bonus")
-        if (fee := first(row.number, *FEE_FIELDS)) is not None:
-            recording.stated_click_costs[run.id] = abs(fee)
+    read_settings(row, run, recording)
     for question in _DEMOGRAPHIC_COLUMNS:
         if answer := row.label(question):
             run.responses.append(
@@ -106,22 +126,9 @@ def _put_in_order(run: RecordedRun, order: dict[RecordedTrial, list[float | None
         numbered = any(place is not None for place in order[trial])
         identity = (trial.block, *order[trial], *trial.rewards, *trial.clicks) if numbered else trial
         if distinct.setdefault(identity, trial) is not trial:
-            notes.append(f"{trial.where} repeats {distinct[identity].where}, and was read once.")
+            notes.append(record_note("A row repeats an earlier one, and was read once.", trial.where))
     run.trials = list(distinct.values())
     for places in zip(*(order[trial] for trial in run.trials), strict=True):
         if len(set(places) - {None}) == len(places):
             run.trials = [trial for _, trial in sorted(zip(places, run.trials, strict=True))]
             return
-
-
-def _assign_conditions(recording: Recording, labels: dict[str, dict[str, str]], chosen: str | None) -> None:
-    present = [name for name, found in labels.items() if found]
-    if chosen and not present:
-        raise UserError(f"Neither the trials nor participants.csv has a column named {chosen}.")
-    if not present:
-        return
-    column = next((name for name in present if len(set(labels[name].values())) > 1), present[0])
-    for run in recording.runs:
-        run.condition = labels[column].get(run.id, "unknown")
-    if not chosen:
-        recording.notes.append(f"Conditions are from the column {column}; --condition-column picks another.")

@@ -11,6 +11,7 @@ from app.analysis.dataset import Dataset, table_frame
 from app.analysis.format.cells import unguard_text
 from app.analysis.format.columns import TABLES, ColumnType
 from app.analysis.format.manifest import FORMAT_VERSION, Manifest
+from app.analysis.notes import record_note
 from app.analysis.reading.files import File, Source
 from app.analysis.reading.table import Row, Table
 from app.analysis.reading.values import as_list, as_number, as_whole, one_spelling
@@ -174,4 +175,5 @@ def _check_across_tables(participants: pd.DataFrame, trials: pd.DataFrame, notes
     for row in scored[scored.duplicated(["participant", "trial"])].itertuples():
         raise UserError(f"trials.csv has more than one row for trial {row.trial} of {row.participant}.")
     if strangers := sorted(set(trials.participant) - set(participants.participant)):
-        notes.append(f"Not analysed, as participants.csv has no row for them: {', '.join(strangers)}.")
+        remark = f"{len(strangers):,} of those with trials are not in participants.csv, and are not analysed."
+        notes.append(record_note(remark, *strangers))

@@ -1,9 +1,10 @@
 """One trial of the Mouselab-MDP jsPsych plug-in, whether from a JSON record or a row of a CSV file."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol
 
-from app.analysis.importers.records import RecordedTrial
+from app.analysis.importers.records import RecordedRun, RecordedTrial, Recording
 from app.analysis.reading.table import column_key
 from app.analysis.reading.values import (
     as_label,
@@ -14,6 +15,7 @@ from app.analysis.reading.values import (
     parse_literal,
     parse_truth,
 )
+from app.errors import UserError
 from app.task.tree import MAX_NODES, START, TOO_MANY_NODES
 
 REWARD_FIELDS = ("state_rewards", "node_rewards", "node_values", "ground_truth")
@@ -62,14 +64,19 @@ def first(read: Callable[[str], Any], *names: str) -> Any:
 def read_trial(fields: Fields) -> RecordedTrial:
     """Raises ValueError, or a table's UserError, if the trial cannot be read."""
     rewards = _rewards(first(fields.literal, *REWARD_FIELDS))
+    start_has_value, rewards[START] = rewards[START] != 0, 0
     logged = [(node, ms) for node, ms in _clicks(fields) if node != START]
+    # The field's Python tools log the decision to stop as a click on 0, or on one past the last node.
+    if logged and logged[-1][0] == len(rewards) and fields.label("clicks") and not start_has_value:
+        logged.pop()
+    shown_free = [node for node in map(as_whole, as_list(fields.literal("revealed_states") or [])) if node]
     clicks: dict[int, float | None] = {}
     for node, ms in logged:
         clicks.setdefault(node, ms)
     steps = [as_whole(node) for node in as_list(fields.literal("path") or [])]
     # The log begins with the start, once or twice, and a key that bounces logs a move twice.
     path = [node for node in dict.fromkeys(steps) if node != START]
-    check_nodes([*clicks, *path], len(rewards))
+    check_nodes([*clicks, *path, *shown_free], len(rewards))
     collected = fields.literal("rewards")
     walked: float | None
     if isinstance(collected, list) and 0 < len(collected) < len(rewards):
@@ -82,7 +89,6 @@ def read_trial(fields: Fields) -> RecordedTrial:
     withheld = first(fields.boolean, "withhold_reward", "reward_withheld")
     duration_ms = fields.number("trial_time")
     move_ms = times(fields.literal("action_times"))
-    extras = {"delays": [max(ms or 0, 0) for ms in times(fields.literal("delays"))]}
     return RecordedTrial(
         where=fields.where,
         rewards=rewards,
@@ -94,6 +100,8 @@ def read_trial(fields: Fields) -> RecordedTrial:
         walked=walked,
         score=fields.number("score"),
         block=block,
+        shown_free=shown_free or (),
+        start_has_value=start_has_value,
         practice=bool(fields.boolean("practice"))
         or any(name.lower().startswith("practice") for name in (block, fields.label("trial_id") or "")),
         feedback_shown=not withheld and fields.boolean("feedback_shown") is not False,
@@ -104,8 +112,30 @@ def read_trial(fields: Fields) -> RecordedTrial:
         moves_reveal=bool(fields.boolean("moves_reveal")),
         started_ms=started_ms(fields, duration_ms, move_ms),
         duration_ms=move_ms[-1] if move_ms else None,
-        extras=extras,
+        extras={
+            "delays": delays(fields),
+            "delay_rule": fields.label("delay_rule"),
+            "seconds_per_point": fields.number("seconds_per_point"),
+        },
     )
+
+
+def is_planning(read: Callable[[str], Any]) -> bool:
+    """Whether a screen is a trial, as opposed to the instructions and surveys that jsPsych logs too."""
+    return "mouselab" in str(read("trial_type")).lower() or first(read, *REWARD_FIELDS) is not None
+
+
+def read_settings(settings: Fields, run: RecordedRun, recording: Recording) -> None:
+    """The task's own settings, which labs keep in no fixed place. They serve only as a last resort."""
+    with suppress(UserError, ValueError):
+        if branching := settings.label("branching"):
+            recording.stated_branchings.add(branching)
+        if (fee := first(settings.number, *FEE_FIELDS)) is not None:
+            recording.stated_click_costs[run.id] = abs(fee)
+
+
+def delays(fields: Fields) -> list[float]:
+    return [max(seconds or 0, 0) for seconds in times(fields.literal("delays"))]
 
 
 def check_nodes(nodes: list[int], size: int) -> None:
@@ -134,7 +164,10 @@ def _rewards(value: Any) -> list[float]:
         raise ValueError(TOO_MANY_NODES)
     if len(value) < 2:
         raise ValueError("it has no node values")
-    return [0, *map(as_number, value[1:])]
+    rewards = [0, *map(as_number, value[1:])]
+    with suppress(ValueError):  # The start's is mostly empty.
+        rewards[START] = as_number(value[START])
+    return rewards
 
 
 def _clicks(fields: Fields) -> list[tuple[int, float | None]]:

@@ -7,13 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from app.analysis.importers.jspsych import stroop_item, survey_answers
-from app.analysis.importers.plugin import FEE_FIELDS, REWARD_FIELDS, JsonFields, first, read_trial
+from app.analysis.importers.plugin import JsonFields, first, is_planning, read_settings, read_trial
 from app.analysis.importers.records import RecordedRun, Recording
+from app.analysis.notes import record_note
 from app.analysis.reading.files import File
 from app.analysis.reading.table import Row, Table
 from app.analysis.reading.values import as_label, parse_literal
 from app.errors import UserError
-from app.task.tree import Tree
 
 DUMP_COLUMNS = ("datastring",)
 _CLOSING_FORM = "survey-html-form"
@@ -61,7 +61,6 @@ class _Reader:
     def __init__(self, name: str) -> None:
         self.recording = Recording(name)
         self._seen: dict[str, list[RecordedRun]] = {}
-        self._branchings: set[str] = set()
 
     def add(self, record: Any, where: str) -> None:
         try:
@@ -72,24 +71,28 @@ class _Reader:
             return
         earlier = self._seen.setdefault(run.id, [])
         if any(_play(run) == _play(other) for other in earlier):
-            self.recording.notes.append(f"{where} repeats an earlier record of {run.id}, and was read once.")
+            self.recording.notes.append(
+                record_note("A record repeats an earlier one, and was read once.", where)
+            )
             return
         if earlier:
-            second_id = f"{run.id}-{len(earlier) + 1}"
-            self.recording.notes.append(f"{where} is another run by {run.id}, and is named {second_id}.")
-            run.id = second_id
+            run.id = f"{run.id}-{len(earlier) + 1}"
+            remark = "A worker has another run, which counts as a participant of its own."
+            self.recording.notes.append(record_note(remark, f"{where}, named {run.id}"))
         earlier.append(run)
         self.recording.runs.append(run)
-        self._read_settings(fields, run)
+        answers = fields.raw("questiondata")
+        if isinstance(answers, dict) and isinstance(answers.get("params"), dict):
+            read_settings(JsonFields(answers["params"], where), run, self.recording)
 
     def finish(self) -> Recording:
         runs = self.recording.runs
-        if not any(run.reached_end for run in runs):
+        closed = [len(run.trials) for run in runs if run.reached_end]
+        # A form that most people played on past is halfway through the study, and does not close it.
+        furthest = max(closed, default=-1)
+        if sum(len(run.trials) > furthest for run in runs) > len(closed):
             for run in runs:
-                run.reached_end = True
-        for digits in sorted(self._branchings):
-            with suppress(ValueError):
-                self.recording.trees.append(Tree.from_branching([int(digit) for digit in digits]))
+                run.reached_end = None
         return self.recording
 
     def _read_run(self, record: JsonFields) -> RecordedRun:
@@ -103,23 +106,23 @@ class _Reader:
         stroop_block = stroop_place = 0
         for screen in self._screens(record):
             kind = screen.raw("trial_type") or ""
-            is_planning = "mouselab" in str(kind).lower() or first(screen.raw, *REWARD_FIELDS) is not None
+            is_trial = is_planning(screen.raw)
             item = None
             try:
-                if is_planning:
+                if is_trial:
                     run.trials.append(read_trial(screen))
                     run.reached_end = False
                 elif item := stroop_item(screen):
                     stroop_block, stroop_place = stroop_block + (not stroop_place), stroop_place + 1
                     run.stroop.append({**item, "block": stroop_block, "item": stroop_place})
                 elif str(kind).startswith("survey"):
-                    run.reached_end |= kind == _CLOSING_FORM and bool(run.trials)
+                    run.reached_end = run.reached_end or (kind == _CLOSING_FORM and bool(run.trials))
                     run.responses += survey_answers(screen, attempts)
             except ValueError as error:
-                run.n_unreadable_trials += is_planning and "practice" not in str(screen.raw("trial_id"))
+                run.n_unreadable_trials += is_trial and "practice" not in str(screen.raw("trial_id"))
                 self.recording.unreadable.append(f"{screen.where}: {error}.")
             # A fixation cross or a word of feedback takes no response, and does not end a Stroop block.
-            if not item and (is_planning or screen.raw("rt") is not None):
+            if not item and (is_trial or screen.raw("rt") is not None):
                 stroop_place = 0
         return run
 
@@ -137,17 +140,6 @@ class _Reader:
                 yield JsonFields(screen, where)
             else:
                 self.recording.unreadable.append(f"{where}: it is not a screen's record.")
-
-    def _read_settings(self, record: JsonFields, run: RecordedRun) -> None:
-        """The task's own settings, which labs keep in no fixed place. They serve only as a last resort."""
-        answers = record.raw("questiondata")
-        if isinstance(answers, dict) and isinstance(answers.get("params"), dict):
-            settings = JsonFields(answers["params"], record.where)
-            if branching := settings.label("branching"):
-                self._branchings.add("".join(filter(str.isdigit, branching)))
-            with suppress(ValueError):
-                if (fee := first(settings.number, *FEE_FIELDS)) is not None:
-                    self.recording.stated_click_costs[run.id] = abs(fee)
 
 
 def _unwrap(record: Any, where: str) -> JsonFields:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from app.analysis.notes import record_note
 from app.task.environment import Environment
 from app.task.tree import Tree
 
@@ -38,6 +39,9 @@ class RecordedTrial:
     """The sum of the values collected, as the task logged them."""
     score: float | None
     block: str = ""
+    shown_free: Sequence[int] = ()
+    """Nodes that were revealed from the outset."""
+    start_has_value: bool = False
     practice: bool = False
     feedback_shown: bool = True
     click_cost: float | None = None
@@ -61,8 +65,8 @@ class RecordedRun:
     id: str
     condition: str
     trials: list[RecordedTrial] = field(default_factory=list)
-    reached_end: bool = True
-    """False where the record itself shows that the participant left early."""
+    reached_end: bool | None = None
+    """None where the source has no mark for the end."""
     n_unreadable_trials: int = 0
     stroop: list[dict[str, Any]] = field(default_factory=list)
     responses: list[dict[str, Any]] = field(default_factory=list)
@@ -84,6 +88,12 @@ class Recording:
     """Trees that the source itself describes."""
     stated_click_costs: dict[str, float] = field(default_factory=dict)
     """By participant, the fee among the task's recorded settings."""
+    stated_branchings: set[str] = field(default_factory=set)
+    """From the task's recorded settings, a digit for each step, such as 312."""
+
+    @property
+    def trials(self) -> list[RecordedTrial]:
+        return [trial for run in self.runs for trial in run.trials]
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -103,6 +113,6 @@ def commonest(values: Iterable[K]) -> K | None:
     return next((value for value, _ in Counter(values).most_common(1)), None)
 
 
-def some_places(trials: Sequence[RecordedTrial]) -> str:
-    places = "; ".join(trial.where for trial in trials[:5])
-    return places if len(trials) <= 5 else f"{places}; and {len(trials) - 5} more"
+def trial_note(remark: str, trials: Sequence[RecordedTrial]) -> str:
+    counted = f"In {len(trials):,} of the trials, {remark}"
+    return record_note(counted, *(trial.where for trial in trials))

@@ -12,6 +12,7 @@ from app.analysis.importers.records import RecordedTrial
 
 Sample = NDArray[np.float64]
 
+MAX_DISCRETE_VALUES = 12
 # Strict, since a large tree in several blocks makes hundreds of comparisons.
 _SIGNIFICANCE = 1e-5
 
@@ -44,7 +45,7 @@ def _has_foreign_values(sample: Sample, other: Sample) -> bool:
     chance_of_new = (np.sum(counts == 1) + 1) / (len(other) + 1)
     foreign = int(np.sum(~np.isin(sample, values)))
     share = foreign / len(sample)
-    if share <= chance_of_new or chance_of_new > 0.1:
+    if share <= chance_of_new or chance_of_new > 0.1 or len(values) > MAX_DISCRETE_VALUES:
         return False
     # Either `other` should have met these values by now, or they are most of `sample`.
     pooled = foreign / (len(sample) + len(other))

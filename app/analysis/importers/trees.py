@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
-from app.analysis.importers.records import Hints, RecordedTrial, by_setting, commonest, some_places
+from app.analysis.importers.records import Hints, RecordedTrial, Recording, by_setting, commonest, trial_note
 from app.analysis.importers.samples import alike_nodes, drawn_problems
 from app.errors import UserError
 from app.task.tree import START, NotATree, Tree
@@ -14,12 +15,10 @@ _AGREEMENT = 0.9
 _MAX_GUESSED_DEPTH = 8
 
 
-def settle_trees(
-    trials: Sequence[RecordedTrial], described: Sequence[Tree], hints: Hints, notes: list[str]
-) -> list[tuple[Tree, str, list[RecordedTrial]]]:
+def settle_trees(recording: Recording, hints: Hints) -> list[tuple[Tree, str, list[RecordedTrial]]]:
     """Each tree, how it is known, and its trials. A path that does not fit is mended or emptied."""
     groups: list[list[RecordedTrial]] = []
-    for setting in by_setting(trials):
+    for setting in by_setting(recording.trials):
         group = next((group for group in groups if _same_tree(group, setting)), None)
         if group is None:
             groups.append(list(setting))
@@ -30,9 +29,13 @@ def settle_trees(
         given += [tree for branching in hints.branchings for tree in _numberings(branching)]
     except NotATree as error:
         raise UserError(f"--branching: {error}.") from error
+    described = list(recording.trees)
+    for digits in sorted(recording.stated_branchings):
+        with suppress(ValueError):
+            described.append(Tree.from_branching([int(digit) for digit in digits if digit.isdecimal()]))
     settled = [(*_choose_tree(group, given, described), group) for group in groups]
     for tree, _, group in settled:
-        _mend_paths(tree, group, notes)
+        _mend_paths(tree, group, recording.notes)
     if given and not any(tree in given for tree, _, _ in settled):
         found = " and ".join(dict.fromkeys(describe_tree(tree) for tree, _, _ in settled))
         raise UserError(f"The tree that was given does not fit these trials, which were played on {found}.")
@@ -157,4 +160,4 @@ def _mend_paths(tree: Tree, trials: Sequence[RecordedTrial], notes: list[str]) -
             if trial.path is None:
                 lost.append(trial)
     if lost:
-        notes.append(f"Kept without a path, as theirs is not a way through the tree: {some_places(lost)}.")
+        notes.append(trial_note("the moves do not fit the tree, so they are kept without a path.", lost))

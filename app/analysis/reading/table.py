@@ -47,6 +47,7 @@ def column_key(name: str) -> str:
 class _Header:
     separator: str
     row: int
+    names: list[str]
     keys: list[str]
     missing: list[str]
 
@@ -59,14 +60,14 @@ def _find_header(file: File, wanted: Wanted) -> _Header:
     """The row, under the separator, that has the most of the wanted names."""
     choices = [(names,) if isinstance(names, str) else names for names in wanted]
     head = file.head().decode("utf-8-sig", errors="replace")
-    best = _Header(",", 0, [], [names[0] for names in choices])
+    best = _Header(",", 0, [], [], [names[0] for names in choices])
     for separator in _SEPARATORS:
         rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
         for number, cells in enumerate(islice(rows, _MAX_TITLE_ROWS), 1):
             keys = [column_key(cell[:100]) for cell in cells]
             missing = [names[0] for names in choices if not any(column_key(name) in keys for name in names)]
             if (len(missing), -len(keys)) < (len(best.missing), -len(best.keys)):
-                best = _Header(separator, number, keys, missing)
+                best = _Header(separator, number, cells, keys, missing)
             if not missing:
                 break
     return best
@@ -85,21 +86,21 @@ class Table:
             with self.file.text() as text:  # The wrong encoding is the likelier cause, and this names it.
                 text.read(1024)
             raise UserError(f"{self.file} has no column named {' or '.join(self._header.missing)}.")
-        keys = self._header.keys
-        self.places = {key: place for place, key in enumerate(keys) if key}
-        self._repeated = {key for place, key in enumerate(keys) if key and self.places[key] != place}
+        self._places: dict[str, list[int]] = {}
 
     def __contains__(self, column: str) -> bool:
-        return column_key(column) in self.places
+        return bool(self.places(column))
 
     def first_of(self, *columns: str) -> str | None:
         return next((column for column in columns if column in self), None)
 
-    def place(self, column: str) -> int | None:
-        key = column_key(column)
-        if key in self._repeated:
-            raise UserError(f"{self.file} has two columns named {column}. Remove or rename one.")
-        return self.places.get(key)
+    def places(self, column: str) -> list[int]:
+        """The very name wins over other spellings: jsPsych logs both `trial_index` and `trialIndex`."""
+        if column not in self._places:
+            alike = [place for place, key in enumerate(self._header.keys) if key == column_key(column)]
+            same = [place for place in alike if self._header.names[place].strip().lower() == column.lower()]
+            self._places[column] = same or alike
+        return self._places[column]
 
     def __iter__(self) -> Iterator["Row"]:
         header = self._header
@@ -149,8 +150,10 @@ class Row:
     def text(self, column: str) -> str | None:
         if len(self.cells) > self.table.width and any(self.cells[self.table.width :]):
             raise UserError(f"{self.where} has more cells than the header has names.")
-        place = self.table.place(column)
-        return None if place is None or place >= len(self.cells) else self.cells[place] or None
+        found = {self.cells[place] for place in self.table.places(column) if place < len(self.cells)}
+        if len(found) > 1:
+            raise UserError(f"{self.where} differs in the two columns named {column}. Remove or rename one.")
+        return next(iter(found), None) or None
 
     def label(self, column: str) -> str | None:
         """An id or a code, in which 7.0 is 7."""

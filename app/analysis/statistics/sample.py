@@ -6,10 +6,17 @@ from typing import Any
 import pandas as pd
 
 from app.analysis.dataset import Dataset
+from app.analysis.format.columns import Column
 from app.analysis.reading.table import column_key
 from app.analysis.reading.values import parse_number
 
 NO_CONDITION = "no condition"
+LEFT_OUT_COLUMNS = (
+    Column("participant", "text", "", "As in participants.csv."),
+    Column("condition", "text", "", "As in participants.csv."),
+    Column("n_trials", "integer", "", "Scored trials played."),
+    Column("reason", "text", "", "Why the run was not analysed."),
+)
 
 _REASONS = {
     "entered": "Went no further than the link",

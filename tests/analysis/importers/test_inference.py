@@ -108,3 +108,9 @@ def test_asks_for_a_fee_that_nothing_settles(tmp_path):
 def test_says_when_there_are_too_few_values_to_be_sure(tmp_path):
     data = load(write_lab(tmp_path, lab_rows(WEB, pids=[0], trials=3)), branching=[3, 1, 2], click_cost=1)
     assert any("too few to be sure" in note for note in data.notes)
+
+
+def test_the_rare_values_of_a_normal_prior_do_not_set_a_node_apart(tmp_path):
+    environment = Environment.by_depth(Tree.from_branching([4, 1, 2]), [Normal(0, sd) for sd in (5, 10, 20)])
+    priors = environments_of(load(write_lab(tmp_path, lab_rows(environment, pids=range(8)))))[0].priors
+    assert len(set(priors[1:])) == 3

@@ -5,7 +5,7 @@ import pytest
 from app.analysis import load
 from app.errors import UserError
 from tests.support.environments import WEB
-from tests.support.lab_data import lab_rows, without, write_lab
+from tests.support.lab_data import lab_rows, symmetric, without, write_lab
 
 
 def clicks_of(row):
@@ -81,3 +81,72 @@ def test_keeps_a_trial_whose_path_is_broken(tmp_path):
     data = load(write_lab(tmp_path, rows))
     assert data.participant("0").trials[0].path == ()
     assert any("without a path" in note and "row 2" in note for note in data.notes)
+
+
+def test_reads_a_table_that_has_both_of_jspsychs_trial_counters(tmp_path):
+    rows = [{**row, "trial_index": n + 3, "trialIndex": n % 5} for n, row in enumerate(lab_rows(WEB))]
+    data = load(write_lab(tmp_path, rows[::-1]))
+    assert [trial.score for trial in data.participant("0").trials] == [row["score"] for row in rows[:15]]
+
+
+def test_a_last_click_past_the_last_node_is_the_stop(tmp_path):
+    rows = lab_rows(WEB)
+    stopped = without([{**row, "clicks": [*clicks_of(row), 13]} for row in rows], "queries")
+    assert list(load(write_lab(tmp_path, stopped)).trials.clicks) == [clicks_of(row) for row in rows]
+
+
+def test_passes_over_other_screens_without_excluding_anyone(tmp_path):
+    data = load(write_lab(tmp_path, [*lab_rows(WEB), {"pid": 3, "trial_type": "survey-text"}]))
+    assert len(data.included()) == 4
+    assert any("passed over: 1" in note for note in data.notes)
+
+
+def test_nodes_shown_free_count_in_the_expected_score_but_cost_nothing(tmp_path):
+    rows = lab_rows(WEB, revealed_states=[str(node) for node in range(13)])
+    data = load(write_lab(tmp_path, rows))
+    best = [max(WEB.path_sums([0, *row["stateRewards"][1:]])) - len(clicks_of(row)) for row in rows]
+    assert list(data.trials.expected_score) == best
+    assert any("In 60 of the trials, nodes were shown free" in note for note in data.notes)
+
+
+def test_refuses_values_that_leave_out_the_start(tmp_path):
+    rows = [{**row, "stateRewards": row["stateRewards"][1:]} for row in lab_rows(WEB)]
+    with pytest.raises(UserError, match="leave out the start"):
+        load(write_lab(tmp_path, rows), click_cost=1)
+
+
+def test_refuses_a_list_of_participants_that_names_other_people(tmp_path):
+    with pytest.raises(UserError, match="names none of the participants"):
+        load(write_lab(tmp_path, lab_rows(WEB), [{"worker_id": "w0", "condition": "a"}]))
+
+
+def test_without_paths_the_tree_may_come_from_the_settings(tmp_path):
+    flat = symmetric([3, 1, 2], 5, 5, 5)
+    people = [{"pid": pid, "branching": 312} for pid in range(4)]
+    data = load(write_lab(tmp_path, without(lab_rows(flat), "path"), people))
+    assert list(data.environments.values()) == [flat]
+
+
+def test_a_column_that_changes_within_participants_is_not_their_condition(tmp_path):
+    write_lab(tmp_path, lab_rows(WEB, condition="a") + lab_rows(WEB, condition="b", seed=1))
+    data = load(tmp_path)
+    assert set(data.participants.condition) == {"all"}
+    assert any("changes within most participants" in note for note in data.notes)
+    with pytest.raises(UserError, match="changes within most participants"):
+        load(tmp_path, condition_column="condition")
+
+
+def test_excludes_one_participant_who_changed_condition(tmp_path):
+    rows = lab_rows(WEB, condition="a")
+    rows[-1]["condition"] = "b"
+    assert load(write_lab(tmp_path, rows)).included() == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "marked", "finishers"),
+    [([1, 1, 1, 20, 20, 4], False, "34"), ([10, 11, 12, 13], True, "0123"), ([10, 11, 12, 13], False, "")],
+)
+def test_the_commonest_length_of_run_need_not_be_the_finishers(tmp_path, lengths, marked, finishers):
+    rows = [row for pid, n in enumerate(lengths) for row in lab_rows(WEB, pids=[pid], trials=n, seed=pid)]
+    people = [{"pid": pid, "completed": marked or None} for pid in range(len(lengths))]
+    assert load(write_lab(tmp_path, rows, people)).included() == list(finishers)

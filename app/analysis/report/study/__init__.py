@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from app.analysis.importers.assembly import UNREADABLE
 from app.analysis.importers.environments import describe_priors
 from app.analysis.importers.trees import describe_tree
+from app.analysis.notes import count_unreadable, without_places
 from app.analysis.report.document import Report
 from app.analysis.report.numbers import fixed
 from app.analysis.report.study import general, planning, sample, scarcity, shaping
@@ -26,8 +26,8 @@ def write_report(findings: Findings, folder: Path) -> Path:
     )
     for caution in results["cautions"]:
         report.warning(caution)
-    if unreadable := sum(note.startswith(UNREADABLE) for note in results["notes"]):
-        report.warning(f"Records that could not be read: {unreadable:,}. The last section names each one.")
+    if unreadable := count_unreadable(results["notes"]):
+        report.warning(f"Records that could not be read: {unreadable:,}. results.json names each one.")
     if findings.conditions:
         report.section("Summary")
         report.bullets(design.summary(findings))
@@ -43,7 +43,7 @@ def write_report(findings: Findings, folder: Path) -> Path:
 
 
 def _add_provenance(report: Report, findings: Findings) -> None:
-    lines = findings.results["notes"]
+    lines = without_places(findings.results["notes"])
     # An importer's notes describe the environments already.
     if findings.data.manifest.versions:
         used = {name: findings.data.environments[name] for name in findings.trials.environment.unique()}

@@ -30,10 +30,7 @@ def add_participants(report: Report, findings: Findings) -> None:
         [[label, *(count[name] for name in conditions), count.total()] for label, count in counts.items()],
     )
     if left_out:
-        header = ["Participant", "Condition", "Scored trials", "Reason"]
-        report.table(
-            "Each participant who was left out.", header, [[*p.values()] for p in left_out], folded=True
-        )
+        report.paragraph("This report names nobody; mouselab analyze lists those left out in left-out.csv.")
     if overall := findings.results["demographics_overall"]:
         groups = [*findings.results["demographics"].values(), overall]
         caption = (

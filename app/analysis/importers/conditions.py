@@ -1,0 +1,62 @@
+"""Which column of a lab's tables holds each participant's condition."""
+
+from app.analysis.importers.records import Recording
+from app.analysis.notes import record_note
+from app.analysis.reading.table import Row
+from app.analysis.reading.values import is_blank, one_spelling
+from app.errors import UserError
+
+_USUAL_COLUMNS = ("condition", "feedback", "cond", "group", "variance", "with_feedback")
+
+
+class ConditionColumns:
+    """`read` every row of participants.csv and then of the trials, and `assign`."""
+
+    def __init__(self, chosen: str | None) -> None:
+        self._chosen = chosen
+        # By column and participant, the labels met, and the file that they are from.
+        self._labels: dict[str, dict[str, tuple[str, dict[str, None]]]] = {
+            column: {} for column in ((chosen,) if chosen else _USUAL_COLUMNS)
+        }
+
+    def read(self, row: Row, id: str) -> None:
+        for column, by_id in self._labels.items():
+            # "none" is a common name for a control condition.
+            if (label := row.label(column)) and (label.lower() == "none" or not is_blank(label)):
+                file, labels = by_id.setdefault(id, (str(row.table.file), {}))
+                if file == str(row.table.file):
+                    labels[label] = None
+
+    def assign(self, recording: Recording) -> None:
+        usable: dict[str, dict[str, str]] = {}
+        for column, by_id in self._labels.items():
+            if len(self._switchers(column)) > len(by_id) / 2:
+                remark = (
+                    f"The column {column} changes within most participants, so it cannot give their "
+                    "conditions. If different people share an id, give each their own."
+                )
+                if self._chosen:
+                    raise UserError(remark)
+                recording.notes.append(remark)
+            elif by_id:
+                usable[column] = {id: next(iter(labels)) for id, (_, labels) in by_id.items()}
+        if self._chosen and not usable:
+            raise UserError(f"Neither the trials nor participants.csv has a column named {self._chosen}.")
+        if not usable:
+            return
+        column = max(usable, key=lambda column: len(set(usable[column].values())) > 1)
+        if not self._chosen:
+            recording.notes.append(
+                f"Conditions are from the column {column}; --condition-column picks another."
+            )
+        switchers = self._switchers(column)
+        for run in recording.runs:
+            run.condition = usable[column].get(run.id, "unknown")
+            if run.id in switchers:
+                run.extras |= {"excluded": True, "exclusion_reason": "Has trials in several conditions"}
+                remark = "A participant has trials in several conditions, and is excluded."
+                recording.notes.append(record_note(remark, f"participant {run.id}"))
+
+    def _switchers(self, column: str) -> set[str]:
+        by_id = self._labels[column]
+        return {id for id, (_, labels) in by_id.items() if len(set(one_spelling(list(labels)).values())) > 1}
