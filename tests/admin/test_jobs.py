@@ -53,7 +53,7 @@ def test_a_report_is_built_served_by_any_worker_and_gone_after_an_erasure(app, m
     elsewhere = Experimenter(make_app())
 
     assert "Ready: live participants" in elsewhere.read(STUDY_PAGE + "export")
-    assert "<svg" in elsewhere.get(STUDY_PAGE + "report.html").text
+    assert "data:image/" in elsewhere.get(STUDY_PAGE + "report.html").text
     assert "results.json" in ZipFile(BytesIO(elsewhere.get(STUDY_PAGE + "report.zip").data)).namelist()
     assert list(app.config["DATA"].glob("scratch/*/*")) == []
     experimenter.post(f"{STUDY_PAGE}participants/{run.participant}/erase", confirm=run.participant)

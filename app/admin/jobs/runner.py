@@ -25,7 +25,7 @@ Work = Callable[[Command], bytes | None]
 
 _HEARTBEAT_SECONDS = 2
 _LONGEST_MINUTES = 120
-_NICENESS = 15
+_NICENESS = 10
 
 
 def start(job_id: int, work: Work) -> None:
