@@ -68,6 +68,8 @@ def check(file: str) -> None:
     click.echo()
     for warning in checked.warnings:
         click.echo(f"Warning: {warning}")
+    if placeholders := _placeholders(checked.study):
+        click.echo(f"Before real participants come, replace {' and '.join(placeholders)}.")
     click.echo(f"{checked.study.name} is ready to run.")
 
 
@@ -80,22 +82,39 @@ def check(file: str) -> None:
 @data_option
 def set_study(name: str, status: "StudyStatus | None", places: int | None, data: Path) -> None:
     """Open, pause or close a stored study, or limit its places."""
+    from app.accounts import audit
     from app.runs.catalog import current_study, require_study
-    from app.storage.database import db
 
     with opened(data):
         stored = require_study(name)
         stored.status = status or stored.status
         if places is not None:
             stored.places = dict.fromkeys(current_study(stored).timelines, places)
-        db.session.commit()
         limits = ", ".join(f"{condition} {count}" for condition, count in stored.places.items())
-        click.echo(f"{name} is {stored.status}. Places: {limits or 'no limit'}.")
+        outcome = f"{name} is {stored.status}. Places: {limits or 'no limit'}."
+        if status or places is not None:
+            audit.record("changed the status or places", name, outcome)
+        click.echo(outcome)
+
+
+def _placeholders(checked: "Study") -> list[str]:
+    from app.studies.steps.consent import Consent
+
+    consents = checked.timeline(None).of_kind(Consent).values()
+    left = {
+        "the consent text": any(step.is_placeholder for step in consents),
+        "the completion codes": any(
+            end.code and end.has_placeholder_code for _, end in checked.design.endings
+        ),
+    }
+    return [what for what, is_left in left.items() if is_left]
 
 
 def _print_timelines(checked: "Study") -> None:
     pay = checked.design.pay
     click.echo(checked.design.title)
+    for name, board in checked.boards.items():
+        click.echo(f"  {name:<16} {board.summary}")
     for condition, timeline in checked.timelines.items():
         hourly = pay.spell(pay.hourly(timeline.seconds))
         click.echo(

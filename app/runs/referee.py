@@ -53,7 +53,8 @@ class Referee:
             state.tab = tab
         elif state.tab not in (None, tab):
             raise Refusal("superseded", SUPERSEDED)
-        step = state.step
+        turn = self._turn_at(now_ms)
+        step, trial = state.step, turn.place.step.trial_number(turn)
         now_ms = self._pass_time(now_ms)
         if kind in INTERRUPTIONS:
             event = envelope.read_as(INTERRUPTIONS[kind])
@@ -71,7 +72,7 @@ class Referee:
             "seq": envelope.seq,
             "kind": kind,
             "step": step,
-            "trial": result.trial,
+            "trial": trial,
             "node": details.pop("node", None),
             "client_ms": envelope.client_ms,
             "server_ms": now_ms,

@@ -8,16 +8,28 @@ from itertools import combinations, starmap
 from random import Random
 from typing import Any, NoReturn
 
-from app.studies.environments import EnvironmentSettings, Generate, Node, weighted, whole_if_possible
+from app.studies.environments import (
+    TREE_KEYS,
+    EnvironmentSettings,
+    Generate,
+    Node,
+    weighted,
+    whole_if_possible,
+)
 from app.studies.faults import Fault, StudyFaults, unknown
 from app.task.environment import Environment
 from app.task.layout import directions, lay_out
-from app.task.priors import START_PRIOR, Prior
+from app.task.priors import START_PRIOR, Discrete, Prior
 from app.task.problems import ProblemDesign, UnreachableDesign, generate_problems
 from app.task.tree import START, NotATree, Tree
 
 Problems = tuple[tuple[float, ...], ...]
 Positions = tuple[tuple[float, float], ...]
+
+THEME_WORDS = {
+    "web": {"traveller": "spider", "place": "node"},
+    "flight": {"traveller": "plane", "place": "place"},
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,32 @@ class Board:
         values = [value for problem in self.problems for value in problem[1:]] or [
             extreme for prior in self.environment.priors[1:] for extreme in (prior.low, prior.high)
         ]
-        return min(values), max(values)
+        low, high = min(values), max(values)
+        if self.is_bounded:
+            return low, high
+        return (round(low), round(high)) if high - low >= 8 else (round(low, 2), round(high, 2))
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether every value lies in `value_range`, and not only most."""
+        return bool(self.problems) or all(isinstance(prior, Discrete) for prior in self.environment.priors)
+
+    @cached_property
+    def value_outside_prior(self) -> float | None:
+        """A value in the fixed problems that its node's prior rules out."""
+        strays = (
+            value
+            for problem in self.problems
+            for value, prior in zip(problem, self.environment.priors, strict=True)
+            if isinstance(prior, Discrete) and value not in prior.values
+        )
+        return next(strays, None)
+
+    @cached_property
+    def best_path_sum(self) -> float:
+        """The most that a trial's path can bring."""
+        luckiest = self.problems or [tuple(prior.high for prior in self.environment.priors)]
+        return max(max(self.environment.path_sums(values)) for values in luckiest)
 
     @cached_property
     def nodes_across(self) -> float:
@@ -57,6 +94,14 @@ class Board:
         gap = min(starmap(math.dist, combinations(self.positions, 2)))
         span: float = max(max(axis) - min(axis) for axis in zip(*self.positions, strict=True))
         return 1 + span / gap
+
+    @property
+    def summary(self) -> str:
+        tree = self.environment.tree
+        low, high = map(self.spell, self.value_range)
+        values = f"values {'' if self.is_bounded else 'mostly '}from {low} to {high}"
+        problems = f", {len(self.problems)} fixed problems" if self.problems else ""
+        return f"{self.theme} of {len(tree)} nodes, {max(tree.depths)} deep, {values}{problems}"
 
     def spell(self, points: float) -> str:
         digits = f"{abs(points):,.4f}".rstrip("0").rstrip(".")
@@ -68,13 +113,21 @@ class Board:
 def build_board(name: str, environments: Mapping[str, EnvironmentSettings], seed: int) -> Board:
     """Raises `StudyFaults`, with paths inside the environment's table."""
     settings = shape = environments[name]
-    if sum(key is not None for key in (settings.like, settings.branching, settings.nodes)) != 1:
-        _refuse("give exactly one of branching, nodes and like (remove an inherited one with `= false`)")
+    if sum(getattr(settings, key) is not None for key in TREE_KEYS) != 1:
+        others = ", ".join(other for other in environments if other != name)
+        hint = f" (or did you mean to change one of: {others}?)" if others else ""
+        _refuse(f"give its tree by exactly one of branching, nodes and like{hint}")
     if settings.like is not None:
         originals = [other for other, original in environments.items() if original.like is None]
         if settings.like not in originals:
             _refuse(unknown("environment with a tree of its own called", settings.like, originals), "like")
         shape = environments[settings.like]
+        for key in ("theme", "unit"):
+            if getattr(settings, key) not in (
+                getattr(shape, key),
+                EnvironmentSettings.model_fields[key].default,
+            ):
+                _refuse(f"this is taken from {settings.like}, so set it there", key)
     tree = _tree(shape)
     problems = _given_problems(settings, tree)
     environment = Environment(tree, _priors(settings, tree, problems))
@@ -128,6 +181,10 @@ def _given_problems(settings: EnvironmentSettings, tree: Tree) -> Problems:
 
 def _priors(settings: EnvironmentSettings, tree: Tree, problems: Problems) -> tuple[Prior, ...]:
     depth = max(tree.depths)
+    own = {node.id: node.values.prior() for node in settings.nodes or () if node.values}
+    if START in own:
+        _refuse("the start, node 0, has no value", "nodes")
+    bare = [node for node in tree.nodes[1:] if node not in own]
     by_depth = [values.prior() for values in settings.values]
     if len(by_depth) == 1:
         by_depth *= depth
@@ -136,12 +193,12 @@ def _priors(settings: EnvironmentSettings, tree: Tree, problems: Problems) -> tu
             weighted([(problem[n], 1) for problem in problems for n in tree.nodes if tree.depths[n] == level])
             for level in range(1, depth + 1)
         ]
-    elif by_depth and len(by_depth) != depth:
-        _refuse(f"the tree is {depth} deep, but there are values for {len(by_depth)} depths", "values")
-    own = {node.id: node.values.prior() for node in settings.nodes or () if node.values}
-    if START in own:
-        _refuse("the start, node 0, has no value", "nodes")
-    if not by_depth and (bare := [node for node in tree.nodes[1:] if node not in own]):
+    elif bare and by_depth and len(by_depth) != depth:
+        remedy = "write values = false to go by the problems" if problems else "give one prior for each"
+        _refuse(
+            f"the tree is {depth} deep, but there are values for {len(by_depth)} depths; {remedy}", "values"
+        )
+    if bare and not by_depth:
         _refuse(f"node {bare[0]} has no values: give them by depth, by node, or as problems", "values")
     return (START_PRIOR, *(own.get(node) or by_depth[tree.depths[node] - 1] for node in tree.nodes[1:]))
 
@@ -152,5 +209,5 @@ def _generated_problems(environment: Environment, generate: Generate, seed: int)
     try:
         problems = generate_problems(environment, design, generate.count, seed)
     except UnreachableDesign as error:
-        _refuse(str(error), "generate")
+        _refuse(f"{error} (with generate = false, each trial draws its own values)", "generate")
     return tuple(tuple(map(whole_if_possible, problem)) for problem in problems)

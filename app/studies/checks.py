@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from app.studies.doubts import study_doubts, unexplained_changes
 from app.studies.faults import Fault, unknown
-from app.studies.limits import MAX_EVENTS_PER_RUN, MAX_TRIALS_PER_CONDITION
+from app.studies.limits import MAX_TRIALS_PER_CONDITION
 from app.studies.steps.consent import Consent
 from app.studies.steps.planning import Planning
 from app.studies.study import Study
-from app.studies.timeline import Place, Timeline
-from app.studies.wording import BadWording
+from app.studies.timeline import Place
+from app.studies.wording import BadWording, Wording
 
 Check = Callable[[Place], Iterator[Fault]]
-
-_MOST_LEGIBLE_NODES_ACROSS = 22
 
 
 def faults_of(study: Study) -> list[Fault]:
@@ -22,8 +21,10 @@ def faults_of(study: Study) -> list[Fault]:
     found: list[Fault] = []
     for stage in (
         lambda: [*_order_faults(study), *_in_each_place(study, _missing_environment)],
-        lambda: _in_each_place(study, _wording_faults),
+        lambda: _in_each_place(study, lambda place: _wording_faults(place, place.untimed_wording)),
+        lambda: _in_each_place(study, lambda place: _wording_faults(place, place.wording)),
         lambda: [*_in_each_place(study, lambda place: place.step.faults(place)), *_whole_study_faults(study)],
+        lambda: [*_in_each_place(study, unexplained_changes), *study_doubts(study)],
     ):
         found += stage()
         if not all(fault.warning for fault in found):
@@ -76,10 +77,10 @@ def _missing_environment(place: Place) -> Iterator[Fault]:
         yield Fault(("environment",), unknown("environment", name, place.study.boards))
 
 
-def _wording_faults(place: Place) -> Iterator[Fault]:
+def _wording_faults(place: Place, wording: Wording) -> Iterator[Fault]:
     for path, text in place.step.texts():
         try:
-            place.wording.plain(text)
+            wording.plain(text)
         except BadWording as error:
             yield Fault(path, str(error))
 
@@ -95,22 +96,3 @@ def _whole_study_faults(study: Study) -> Iterator[Fault]:
         yield Fault(("entry", "require_prolific_token"), cause)
     if design.entry.require_prolific_token and design.entry.anonymous:
         yield Fault(("entry", "anonymous"), "a study that requires Prolific's token cannot be anonymous")
-    for status, ending in design.endings:
-        if status != "complete" and ending.code and ending.code == design.endings.complete.code:
-            cause = "this is also the finishers' code, so Prolific cannot tell the two apart"
-            yield Fault(("endings", status, "code"), cause, warning=True)
-    for name, board in study.boards.items():
-        if board.nodes_across > _MOST_LEGIBLE_NODES_ACROSS and not design.environments[name].like:
-            cause = (
-                f"the board is {board.nodes_across:.0f} nodes across, so they will be hard to read and click"
-            )
-            yield Fault(("environments", name), cause, warning=True)
-    for timeline in study.timelines.values():
-        yield from _length_faults(timeline)
-
-
-def _length_faults(timeline: Timeline) -> Iterator[Fault]:
-    events = sum(place.step.most_events(place) for place in timeline.places.values())
-    if events > MAX_EVENTS_PER_RUN:
-        cause = f"a thorough participant would send {events:,} events; a run stops at {MAX_EVENTS_PER_RUN:,}"
-        yield Fault(("conditions", timeline.condition), cause, warning=True)

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from app.studies.limits import MAX_TRIALS_PER_CONDITION
 from app.studies.section import Name, Points, Section
@@ -12,6 +12,8 @@ from app.task.priors import Discrete, Normal, Prior
 from app.task.tree import MAX_NODES
 
 Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
+
+TREE_KEYS = frozenset({"branching", "nodes", "like"})
 
 
 def whole_if_possible(value: float) -> float:
@@ -87,3 +89,9 @@ class EnvironmentSettings(Section):
     values: tuple[Values, ...] = ()
     problems: tuple[tuple[Points, ...], ...] = Field((), max_length=MAX_TRIALS_PER_CONDITION)
     generate: Generate | None = None
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _one_prior_for_all_depths(cls, given: Any) -> Any:
+        numbers = isinstance(given, list) and given and all(isinstance(each, int | float) for each in given)
+        return [given] if numbers or isinstance(given, dict) else given

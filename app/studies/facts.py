@@ -4,6 +4,8 @@ import math
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from app.studies.boards import THEME_WORDS
+from app.studies.environments import whole_if_possible
 from app.studies.pay import ProportionalBonus, RandomTrialBonus
 from app.studies.steps.planning import Planning
 from app.studies.steps.planning.delays import ConstantDelay
@@ -11,16 +13,22 @@ from app.studies.steps.quiz import Quiz
 from app.studies.steps.stroop import Stroop
 
 if TYPE_CHECKING:
+    from app.studies.study import Study
     from app.studies.timeline import Place
 
 
+def quoted_minutes(study: "Study") -> int:
+    minutes = max(timeline.seconds for timeline in study.timelines.values()) / 60
+    return max(1, round(minutes)) if minutes < 10 else 5 * math.ceil(minutes / 5)
+
+
 def facts_at(place: "Place") -> dict[str, Any]:
+    """All but `minutes`, which depends on how much there is to read once these are filled in."""
     timeline, pay = place.timeline, place.study.design.pay
     quizzes = [other.step for other in (place, *place.later, *place.earlier) if isinstance(other.step, Quiz)]
-    minutes = max(other.seconds for other in place.study.timelines.values()) / 60
     planning = timeline.of_kind(Planning).values()
     facts: dict[str, Any] = {
-        "minutes": math.ceil(minutes) if minutes < 10 else 5 * math.ceil(minutes / 5),
+        "title": place.study.design.title,
         "base_pay": pay.spell(pay.base),
         "bonus_rule": pay.bonus.rule if pay.bonus else "none",
         "max_bonus": pay.spell(pay.bonus.maximum) if pay.bonus and pay.bonus.maximum is not None else "",
@@ -43,18 +51,24 @@ def _planning_facts(place: "Place") -> dict[str, Any]:
         return {}
     step, bonus = planning[0], place.study.design.pay.bonus
     board = place.study.boards[step.environment]
+    tree = board.environment.tree
     lowest, highest = board.value_range
     return {
+        "theme": board.theme,
+        **THEME_WORDS[board.theme],
+        "unit": board.unit,
         "rounds": step.trials,
         "blocks": step.blocks,
-        "moves": max(board.environment.tree.depths),
+        "moves": max(tree.depths),
+        "paths_differ": len(set(map(len, tree.paths))) > 1,
         "fee": board.spell(step.paid_click_cost),
         "lowest_value": board.spell(lowest),
         "highest_value": board.spell(highest),
+        "values_bounded": board.is_bounded,
         "values_differ": len(set(board.problems)) != 1 and any(p.sd for p in board.environment.priors),
         "added_to_score": board.spell(step.added_to_score) if step.added_to_score else "",
         "bonus_full_at": board.spell(bonus.full_at) if isinstance(bonus, ProportionalBonus) else "",
-        "min_seconds": round(step.min_seconds),
+        "min_seconds": whole_if_possible(step.min_seconds),
         "scores_withheld": step.shown_trials < step.trials,
         "clicks_between_moves": step.clicks_between_moves,
         "moves_reveal": step.moves_reveal,

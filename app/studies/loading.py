@@ -8,10 +8,11 @@ from typing import Any
 
 from app.errors import UserError
 from app.studies.checks import faults_of
+from app.studies.doubts import unused_steps
+from app.studies.extending import extend
 from app.studies.faults import Fault, StudyFaults, unknown
 from app.studies.limits import MAX_FILE_BYTES
 from app.studies.lines import key_lines, line_of
-from app.studies.section import overlay
 from app.studies.study import Study
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
@@ -65,7 +66,7 @@ def parse_study_file(text: str, default_name: str) -> StudyFile:
     own = _parse_toml(text)
     try:
         study = Study.from_document({**_with_inherited(own), "name": own.get("name", default_name)})
-        faults = faults_of(study)
+        faults = [*faults_of(study), *unused_steps(study, own.get("steps", {}))]
     except StudyFaults as error:
         raise StudyFaults(_with_lines(error.faults, text)) from None
     if errors := [fault for fault in faults if not fault.warning]:
@@ -104,7 +105,7 @@ def _with_inherited(document: dict[str, Any]) -> dict[str, Any]:
     preset = str(changes.pop("extends"))
     if preset not in PRESETS:
         raise StudyFaults([Fault(("extends",), unknown("preset", preset, PRESETS))])
-    return overlay(_with_inherited(_parse_toml(preset_text(preset))), changes)
+    return extend(_with_inherited(_parse_toml(preset_text(preset))), changes)
 
 
 def _with_lines(faults: list[Fault], text: str) -> list[Fault]:

@@ -21,7 +21,9 @@ class Section(BaseModel):
 
 def overlay(inherited: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key; anything else is replaced; `false` removes what was inherited."""
-    if any(key in changes and inherited.get(key, changes[key]) != changes[key] for key in VARIANT_KEYS):
+    # A page or a question may be named "rule" too, but it is a table.
+    variant = {key: changes[key] for key in VARIANT_KEYS if isinstance(changes.get(key), str)}
+    if any(inherited.get(key, tag) != tag for key, tag in variant.items()):
         return changes
     merged = dict(inherited)
     for key, change in changes.items():

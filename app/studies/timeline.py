@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from app.studies.facts import facts_at
+from app.studies.facts import facts_at, quoted_minutes
 from app.studies.steps.base import Step
 from app.studies.steps.planning import Planning
 from app.studies.wording import Wording
@@ -86,7 +86,12 @@ class Place:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(facts_at(self))
+        return Wording({**self.untimed_wording.facts, "minutes": quoted_minutes(self.study)})
+
+    @cached_property
+    def untimed_wording(self) -> Wording:
+        """For estimating the study's length, which is itself a fact that wording may quote."""
+        return Wording(facts_at(self) | {"minutes": 0})
 
     def prepared(self, prepare: Callable[["Place"], T]) -> T:
         """`prepare(self)`, worked out once for all runs."""

@@ -13,9 +13,12 @@ _MOST_FAULTS = 50
 _CAUSES = {
     "missing": "this key is required",
     "model_type": "should be a table",
-    "dict_type": "should be a table",
+    "dict_type": "should be a table whose entries have names, not a list or a value",
     "model_attributes_type": "should be a table",
     "tuple_type": "should be a list",
+    "decimal_parsing": "should be a number, with no quotes or symbol",
+    "float_parsing": "should be a number, with no quotes or symbol",
+    "int_parsing": "should be a whole number, with no quotes",
     "string_type": "should be text in quotes",
 }
 
@@ -41,8 +44,21 @@ def _fault(detail: ErrorDetails, annotation: Any) -> Fault:
     context = detail.get("ctx", {})
     variant_key = str(context.get("discriminator")).strip("'")
     match detail["type"]:
+        case "extra_forbidden" if len(path) == 3 and path[0] == "conditions":
+            return Fault(
+                path, "a condition has only skip and steps: change a step as in steps.web.trials = 60"
+            )
         case "extra_forbidden":
             return Fault(path, unknown("key", str(path[-1]), keys))
+        case "model_type" | "dict_type" | "model_attributes_type" | "tuple_type" if detail["input"] is False:
+            return Fault(path, "false removes what the preset has, but it has nothing of this name")
+        case "model_attributes_type" if path[-1:] in (("delays",), ("bonus",)):
+            return Fault(path, 'should be a table, as { rule = "..." }')
+        case "union_tag_not_found" if variant_key == "kind":
+            cause = (
+                "a new step needs a kind; to change a preset's step, use its name from `mouselab study check`"
+            )
+            return Fault((*path, variant_key), cause)
         case "union_tag_not_found":
             return Fault((*path, variant_key), _CAUSES["missing"])
         case "union_tag_invalid":

@@ -1,6 +1,6 @@
 """A study's wording: Markdown, with the design's numbers filled in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -69,6 +69,10 @@ class Wording:
 
     def inline_html(self, text: str) -> Markup:
         return Markup(_MARKDOWN.renderInline(self.plain(text)))
+
+    def options(self, texts: Iterable[str]) -> list[str]:
+        """Once filled in, an option may be empty, or the same as another."""
+        return list(dict.fromkeys(filter(None, map(self.plain, texts))))
 
     def holds(self, condition: str | None) -> bool:
         return condition is None or bool(self.plain(condition_as_text(condition)))

@@ -4,8 +4,9 @@
  * @param {string} unit
  */
 export function formatAmount(value, unit) {
-  const size = Math.round(Math.abs(value) * 100) / 100;
-  const digits = Number.isInteger(size) ? String(size) : size.toFixed(2);
+  // As many decimals as the server's wording has, so that a fee of 0.125 reads the same in both.
+  const size = Number(Math.abs(value).toFixed(4));
+  const digits = String(size).replace(/\.\d$/, "$&0");
   return `${value < 0 && size > 0 ? "−" : ""}${unit}${digits}`;
 }
 

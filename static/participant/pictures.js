@@ -29,7 +29,8 @@ function draw(figure, frame, spec) {
   const values = (chosen) => Object.fromEntries(chosen.map((node) => [node, example[node]]));
   /** @param {number[]} path */
   const sum = (path) => path.reduce((total, node) => total + example[node], 0);
-  const path = pathsFrom(START, spec).reduce((best, other) => (sum(other) > sum(best) ? other : best));
+  // The best of the longest paths, so that a ragged tree's example has something to add up.
+  const [path] = pathsFrom(START, spec).sort((a, b) => b.length - a.length || sum(b) - sum(a));
   const end = path[path.length - 1];
   // Far nodes, on several branches: any node can be clicked, not only those next to the start.
   const others = [...nodes.keys()].filter((node) => node !== START && !path.includes(node));

@@ -30,6 +30,8 @@ def test_a_restart_and_reload_lead_to_the_same_screen(playing, make_app, study):
 
     assert (again.page, again.view) == (playing.page, playing.view)
     assert exported(playing.app, study)["participants"][0]["n_reloads"] == "1"
+    opens = [event for event in exported(playing.app, study)["events"] if event["kind"] == "open"]
+    assert [event["trial"] for event in opens] == ["", "1"]
 
 
 @pytest.mark.both_databases

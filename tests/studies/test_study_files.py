@@ -65,6 +65,41 @@ def test_instructions_practice_and_quiz_follow_the_design():
     assert study.boards["practice"].environment.tree == study.boards["web"].environment.tree
 
 
+def test_wording_follows_the_theme_the_unit_and_a_ragged_tree_of_normal_values():
+    study = extending(
+        """
+        [environments.web]
+        theme = "flight"
+        unit = "€"
+        nodes = [{ id = 0, children = [1, 2] }, { id = 1 }, { id = 2, children = [3] }, { id = 3 }]
+        values = { mean = 1, sd = 10.2 }
+        """
+    ).study
+    places = study.timeline("scarcity").places.values()
+    read = " ".join(" ".join(p.wording.plain(text).split()) for p in places for _, text in p.step.texts())
+
+    assert [word for word in ("spider", "node", "$") if word in read] == []
+    assert "up to 2 moves" in read
+    assert "usually between **−€19** and **€21**" in read
+
+
+def test_a_removed_step_leaves_the_timeline_and_the_conditions():
+    study = extending("steps.stroop_again = false\nsteps.stroop_after = false").study
+
+    assert "stroop_after" not in study.design.timeline
+    assert study.design.conditions["scarcity"].skip == ("stroop_intro", "stroop_before")
+
+
+def test_a_page_named_rule_merges_like_any_other():
+    page = (
+        extending("steps.stroop_intro.pages.rule.text = 'Mine'")
+        .study.design.steps["stroop_intro"]
+        .pages["rule"]
+    )
+
+    assert (page.text, page.picture) == ("Mine", "stroop")
+
+
 def test_wording_stays_text():
     study = extending('steps.consent.text = "<script>x</script> [a](javascript:x) ![b](http://c/d)"').study
     place = study.timeline(None).places["consent"]
@@ -74,7 +109,6 @@ def test_wording_stays_text():
 
 
 CYCLE = """[environments.web]
-branching = false
 nodes = [
   { id = 0, children = [1] },
   { id = 1, children = [2] },
@@ -104,10 +138,16 @@ DEEP_TUTOR = "environments.web = { branching = [4, 4, 4], values = [[1, 2, 3, 4,
         ("timeline = ['consent', 'wbe']", 'line 2: timeline: there is no step "wbe"'),
         ("timeline = ['web', 'comments']", "must begin with the study's one consent step"),
         ("steps.web.environment = 'wbe'", 'steps.web.environment: there is no environment "wbe"'),
-        (CYCLE, "line 7: environments.web.nodes[2].children: the nodes form a cycle: 1 -> 2 -> 1"),
+        (CYCLE, "line 6: environments.web.nodes[2].children: the nodes form a cycle: 1 -> 2 -> 1"),
         ("environments.web.branching = [9, 9, 9]", "at most 200 nodes"),
         ("environments.web.branching = [3, 2]", "the tree is 2 deep, but there are values for 3 depths"),
-        ("environments.web.values = [-4, 4]", "needs a list of its own"),
+        ("environments.web.values = [[-4, 4], 8, [9]]", "needs a list of its own"),
+        ("environments.practice.theme = 'flight'", "this is taken from web, so set it there"),
+        ("conditions.contrl = false", "conditions.contrl: false removes what the preset has"),
+        ("conditions.control.trials = 3", "change a step as in steps.web.trials"),
+        ("steps.about_you.questions.gender.options = ['']", "every option comes out empty"),
+        ("steps.webb.trials = 3", "a new step needs a kind"),
+        ("steps.web.delays = 'shaping'", 'should be a table, as { rule = "..." }'),
         ("environments.web.values = [{ values = [1, 2], probabilities = [0.5, 0.4] }]", "add up to 0.9"),
         ("environments.web.problems = [[0, 1]]", "problems[0]: a problem lists 13 values"),
         (
@@ -150,10 +190,43 @@ def test_a_delay_that_gives_away_a_withheld_score_is_a_warning():
     assert extending("steps.web.delays.rule = 'meta'").warnings == []
 
 
-def test_a_board_too_crowded_to_play_is_a_warning():
-    (warning,) = extending("environments.web = { branching = [150], values = [[1, 2]] }").warnings
+@pytest.mark.parametrize(
+    ("preset", "text", "key", "cause"),
+    [
+        (
+            "demo",
+            "environments.web = { branching = [150], values = [1, 50] }",
+            "environments.web",
+            "hard to read",
+        ),
+        ("demo", "steps.extra.kind = 'stroop'", "steps.extra", "not in the timeline"),
+        ("demo", "pay.bonus.full_at = 121", "pay.bonus.full_at", "scores 120"),
+        ("demo", "environments.practice.branching = [2]", "steps.practice.environment", "looks different"),
+        (
+            "demo",
+            f"environments.web.problems = {[[0] + [48] * 12] * 4}",
+            "environments.web.values",
+            "holds 48",
+        ),
+        (
+            "demo",
+            "steps.web = { scale_click_cost = false, delays.rule = 'meta' }",
+            "steps.web.delays",
+            "too many",
+        ),
+        ("tutor", "steps.training.click_cost = 2", "steps.test", "differs from training in fee"),
+        (
+            "shaping",
+            "environments.flight.values = { mean = 0, sd = 10 }",
+            "environments.flight.values",
+            "mean 4.5",
+        ),
+    ],
+)
+def test_what_may_not_be_meant_is_a_warning(preset, text, key, cause):
+    (warning,) = extending(text, preset).warnings
 
-    assert (warning.key, "hard to read" in warning.cause) == ("environments.web", True)
+    assert (warning.key, cause in warning.cause) == (key, True)
 
 
 def test_a_file_saved_on_windows_is_the_same_study():

@@ -1,6 +1,5 @@
 """The one shape of every step: its settings, its rules and its view."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -59,7 +58,6 @@ class Result:
 
     done: bool = False
     ending: EndingStatus | None = None
-    trial: int | None = None
     outcome: dict[str, Any] = field(default_factory=dict)
     """Kept in the log, and never sent to the browser."""
     rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
@@ -93,7 +91,7 @@ class Step(Section):
         return ""
 
     def estimated_seconds(self, place: "Place") -> float:
-        return reading_seconds(*(text for _, text in self.texts()))
+        return reading_seconds(place, *(text for _, text in self.texts()))
 
     def most_events(self, place: "Place") -> int:
         return 10
@@ -116,6 +114,10 @@ class Step(Section):
         """What a simulated participant needs in order to play. No real one is sent this."""
         return {}
 
+    def trial_number(self, turn: Turn) -> int | None:
+        """The scored trial that the run is in, if any."""
+        return None
+
     def fraction_done(self, turn: Turn) -> float:
         return 0
 
@@ -135,11 +137,8 @@ def picture_faults(picture: Picture | None, environment: str | None, *path: str)
         yield Fault((*path, "picture"), "this picture shows a board, so the step needs an environment")
 
 
-def reading_seconds(*texts: str) -> float:
-    """From the unfilled texts, because the study's length is itself a fact that they may quote."""
-    return (
-        2 + sum(len(re.sub(r"\{%.*?%\}|\{\{|\}\}", "", text).split()) for text in texts) / _WORDS_PER_SECOND
-    )
+def reading_seconds(place: "Place", *texts: str) -> float:
+    return 2 + sum(len(place.untimed_wording.plain(text).split()) for text in texts) / _WORDS_PER_SECOND
 
 
 def count(number: int, noun: str) -> str:

@@ -70,8 +70,8 @@ class Instructions(Step):
         return count(len(self.shown_pages(place)), "page")
 
     def estimated_seconds(self, place: "Place") -> float:
-        """A page that only some conditions see counts half."""
-        return sum(reading_seconds(page.text) / (2 if page.when else 1) for page in self.pages.values())
+        holds = place.untimed_wording.holds
+        return sum(reading_seconds(place, page.text) for page in self.pages.values() if holds(page.when))
 
     def apply(self, kind: str, event: Event, turn: Turn) -> Result:
         reading: Reading = turn.state

@@ -64,8 +64,7 @@ class Quiz(Step):
             {
                 "name": name,
                 "prompt": wording.inline_html(question.prompt),
-                # A fact may turn out to equal one of the wrong options.
-                "options": list(dict.fromkeys(filter(None, map(wording.plain, question.options)))),
+                "options": wording.options(question.options),
             }
             for name, question in asked.items()
         ]
@@ -89,7 +88,7 @@ class Quiz(Step):
         return f"{count(len(self.paper(place).questions), 'question')}, {count(self.attempts, 'attempt')}"
 
     def estimated_seconds(self, place: "Place") -> float:
-        return 12 * len(self.questions)
+        return sum(12 for question in self.questions.values() if place.untimed_wording.holds(question.when))
 
     def apply(self, kind: str, event: Answers, turn: Turn) -> Result:
         state: Attempts = turn.state

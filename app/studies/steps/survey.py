@@ -75,20 +75,26 @@ class Survey(Step):
             | {
                 "name": name,
                 "prompt": wording.inline_html(question.prompt),
-                "options": [wording.plain(option) for option in question.options],
+                "options": wording.options(question.options),
             }
             for name, question in self.questions.items()
             if wording.holds(question.when)
         ]
 
     def faults(self, place: "Place") -> Iterator[Fault]:
-        return picture_faults(self.picture, self.environment)
+        yield from picture_faults(self.picture, self.environment)
+        for question in self.asked(place):
+            if question["type"] == "choice" and not question["options"]:
+                yield Fault(("questions", question["name"], "options"), "every option comes out empty")
 
     def summary(self, place: "Place") -> str:
         return count(len(self.asked(place)), "question")
 
     def estimated_seconds(self, place: "Place") -> float:
-        return sum(15 if question.type == "text" else 7 for question in self.questions.values())
+        asked = (
+            question for question in self.questions.values() if place.untimed_wording.holds(question.when)
+        )
+        return sum(15 if question.type == "text" else 7 for question in asked)
 
     def apply(self, kind: str, event: Answers, turn: Turn) -> Result:
         questions = turn.place.prepared(self.asked)
@@ -109,7 +115,11 @@ class Survey(Step):
 
     def screen(self, turn: Turn) -> Screen:
         questions = turn.place.prepared(self.asked)
-        context = worded(self, turn) | {"picture": self.picture, "questions": questions}
+        context = worded(self, turn) | {
+            "picture": self.picture,
+            "questions": questions,
+            "max_characters": MAX_ANSWER_CHARACTERS,
+        }
         setup = {"questions": questions, "board": illustration(turn.place, self.environment)}
         return Screen("survey", context, setup)
 

@@ -11,7 +11,6 @@ from app.studies.faults import Fault
 from app.studies.section import Seconds, Section
 from app.task.environment import Environment
 from app.task.feedback import ConstantWait, FeedbackRule
-from app.task.priors import Discrete
 from app.task.shaping import Shaping, shaping_obstacle
 from app.task.solver import solver_obstacle
 from app.task.tutor import ActionTutor, MetaTutor
@@ -24,6 +23,15 @@ SecondsPerPoint = Annotated[float, Field(ge=0, le=1000)]
 
 def solution_key(environment: Environment, click_cost: float) -> str:
     return hashlib.sha256(json.dumps([environment.to_json(), float(click_cost)]).encode()).hexdigest()
+
+
+def _unscaled_fee_faults(plan: "Plan") -> Iterator[Fault]:
+    step = plan.step
+    if step.click_cost and not step.scale_click_cost and step.shown_trials < step.trials:
+        cause = (
+            "this rule judges as if every path counted, so with an unscaled fee it asks for too many clicks"
+        )
+        yield Fault((), cause, warning=True)
 
 
 class ConstantDelay(Section):
@@ -52,6 +60,7 @@ class ShapingDelay(Section):
             yield Fault((), f"shaping cannot be computed here: {obstacle}")
         if self.seconds_per_point is None and not plan.seconds_per_point:
             yield Fault((), "the study pays no bonus to convert into waiting, so set seconds_per_point")
+        yield from _unscaled_fee_faults(plan)
 
     def estimated_seconds(self, moves: int) -> float:
         return moves
@@ -89,13 +98,9 @@ class MetaDelay(_TutorDelay):
     def faults(self, plan: "Plan") -> Iterator[Fault]:
         if obstacle := solver_obstacle(plan.environment):
             yield Fault((), f"the optimal tutor needs an exact solution, but {obstacle}")
-        for problem in plan.board.problems:
-            for value, prior in zip(problem, plan.environment.priors, strict=True):
-                if isinstance(prior, Discrete) and value not in prior.values:
-                    yield Fault(
-                        (), f"the optimal tutor knows only the priors' values, and a problem holds {value}"
-                    )
-                    return
+        if (stray := plan.board.value_outside_prior) is not None:
+            yield Fault((), f"the optimal tutor knows only the priors' values, and a problem holds {stray}")
+        yield from _unscaled_fee_faults(plan)
         if plan.step.clicks_between_moves:
             yield Fault(
                 (),

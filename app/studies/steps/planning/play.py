@@ -62,8 +62,7 @@ class Play(StepState):
 
 def apply(kind: str, event: Any, turn: Turn, plan: Plan) -> Result:
     play: Play = turn.state
-    in_scored_trial = not plan.step.practice and play.phase in ("ready", "playing", "done")
-    result = Result(trial=turn.tally.trials + (play.phase != "done") if in_scored_trial else None)
+    result = Result()
     if play.pause:
         turn.wait_for(play.pause.until_ms)
         if kind != "resume":

@@ -18,7 +18,7 @@ from app.studies.steps.planning.play import NodeEvent, Play
 if TYPE_CHECKING:
     from app.studies.timeline import Place
 
-_BREAK_SECONDS = 20
+_LONGEST_BREAK_SECONDS = 20
 
 
 class Planning(Step):
@@ -97,6 +97,8 @@ class Planning(Step):
             yield Fault(("feedback_share",), cause, warning=True)
         if 0 < (problems := len(plan.board.problems)) < plan.trials_before + self.trials:
             cause = f"{self.environment} has only {count(problems, 'problem')}, so some will come up again"
+            if place.study.design.environments[self.environment].generate:
+                cause += "; generate.count sets how many there are"
             yield Fault(("trials",), cause, warning=True)
         if self.delays:
             yield from (fault.under("delays") for fault in self.delays.faults(plan))
@@ -117,7 +119,8 @@ class Planning(Step):
         moves = max(tree.depths)
         playing = max(self.min_seconds + 2, 4 + moves + 0.55 * min(len(tree) - 1, 40))
         waiting = self.delays.estimated_seconds(moves) if self.delays else 0
-        return self.trials * (playing + waiting) + (self.blocks - 1) * _BREAK_SECONDS
+        resting = min(_LONGEST_BREAK_SECONDS, 2 * self.block_size)
+        return self.trials * (playing + waiting) + (self.blocks - 1) * resting
 
     def most_events(self, place: "Place") -> int:
         tree = place.study.boards[self.environment].environment.tree
@@ -140,6 +143,12 @@ class Planning(Step):
     def hints(self, turn: Turn) -> dict[str, Any]:
         environment = turn.place.prepared(self.plan).environment
         return {"environment": environment.to_json(), "unscaled_click_cost": self.click_cost}
+
+    def trial_number(self, turn: Turn) -> int | None:
+        state: Play = turn.state
+        if self.practice or state.phase in ("break", "total"):
+            return None
+        return turn.tally.trials + (state.phase != "done")
 
     def fraction_done(self, turn: Turn) -> float:
         state: Play = turn.state

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from app.studies.boards import THEME_WORDS
 from app.studies.steps.base import Screen, Turn
 from app.studies.steps.planning.plan import Plan
 from app.studies.steps.planning.play import Play
@@ -22,7 +23,8 @@ def screen(turn: Turn, plan: Plan) -> Screen:
         "clicks_between_moves": step.clicks_between_moves,
         "delay_rule": step.delays.rule if step.delays else None,
     }
-    context = {"theme": board.theme, "practice": step.practice, "title": turn.place.wording.plain(step.title)}
+    title = turn.place.wording.plain(step.title)
+    context = {"theme": board.theme, **THEME_WORDS[board.theme], "practice": step.practice, "title": title}
     if play.phase == "break":
         blocks = {"block": (play.round - 1) // step.block_size, "blocks": step.blocks}
         return Screen("planning_break", context | blocks, setup)

@@ -1,0 +1,92 @@
+"""Warnings: what a study can run with, but its author may not have meant."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from statistics import fmean
+
+from app.studies.faults import Fault
+from app.studies.limits import MAX_EVENTS_PER_RUN
+from app.studies.pay import ProportionalBonus
+from app.studies.steps.instructions import Instructions
+from app.studies.steps.planning import Planning
+from app.studies.study import Study
+from app.studies.timeline import Place, Timeline
+
+_MOST_LEGIBLE_NODES_ACROSS = 22
+_RULES_TO_EXPLAIN = ("fee", "clicks_between_moves", "added_to_score", "scores_withheld")
+
+_warning = partial(Fault, warning=True)
+
+
+def study_doubts(study: Study) -> Iterator[Fault]:
+    endings = study.design.endings
+    for status, ending in endings:
+        if status != "complete" and ending.code and ending.code == endings.complete.code:
+            cause = "this is also the finishers' code, so Prolific cannot tell the two apart"
+            yield _warning(("endings", status, "code"), cause)
+    for name in study.boards:
+        yield from (doubt.under("environments", name) for doubt in _board_doubts(study, name))
+    for timeline in study.timelines.values():
+        yield from _condition_doubts(timeline)
+
+
+def unused_steps(study: Study, written: Iterable[str]) -> Iterator[Fault]:
+    """`written` are the steps in the file itself. Leaving out an inherited one is no surprise."""
+    for name in written:
+        if name in study.design.steps and name not in study.design.timeline:
+            yield _warning(("steps", name), "this step is not in the timeline, so nobody will see it")
+
+
+def unexplained_changes(place: Place) -> Iterator[Fault]:
+    """Wording describes the next scored step, so it does not cover a later one with other rules."""
+    scored = place.timeline.scored
+    if isinstance(place.step, Planning) and (rehearsed := scored.get(place.step.rehearses or "")):
+        boards = place.study.boards
+        if boards[place.step.environment].drawing != boards[rehearsed.environment].drawing:
+            yield _warning(
+                ("environment",), f"this board looks different from that of {place.step.rehearses}"
+            )
+    before = [
+        other for other in place.earlier if other.name in scored or isinstance(other.step, Instructions)
+    ]
+    if place.name in scored and before and before[-1].name in scored:
+        facts, earlier_facts = place.wording.facts, before[-1].wording.facts
+        if changed := [rule for rule in _RULES_TO_EXPLAIN if facts[rule] != earlier_facts[rule]]:
+            cause = (
+                f"it differs from {before[-1].name} in {', '.join(changed)}, with no instructions in between"
+            )
+            yield _warning((), cause)
+
+
+def _board_doubts(study: Study, name: str) -> Iterator[Fault]:
+    board, settings = study.boards[name], study.design.environments[name]
+    if board.nodes_across > _MOST_LEGIBLE_NODES_ACROSS and not settings.like:
+        cause = f"the board is {board.nodes_across:.0f} nodes across, so they will be hard to read and click"
+        yield _warning((), cause)
+    consequence = "expected scores and shaping go by values, so make the two agree"
+    if (stray := board.value_outside_prior) is not None:
+        yield _warning(("values",), f"a problem holds {stray}, which values rules out; {consequence}")
+    elif (generate := settings.generate) and not settings.problems:
+        priors = board.environment.priors[1:]
+        mean, sd = fmean(prior.mean for prior in priors), fmean(prior.sd for prior in priors)
+        if max(abs(mean - generate.mean), abs(sd - generate.sd)) > generate.sd / 4:
+            made = f"the problems are generated with mean {generate.mean:g} and sd {generate.sd:g}"
+            yield _warning(("values",), f"{made}; {consequence}")
+
+
+def _condition_doubts(timeline: Timeline) -> Iterator[Fault]:
+    events = sum(place.step.most_events(place) for place in timeline.places.values())
+    if events > MAX_EVENTS_PER_RUN:
+        cause = f"a thorough participant would send {events:,} events; a run stops at {MAX_EVENTS_PER_RUN:,}"
+        yield _warning(("conditions", timeline.condition), cause)
+    bonus = timeline.study.design.pay.bonus
+    most = sum(
+        step.shown_trials * (timeline.study.boards[step.environment].best_path_sum + step.added_to_score)
+        for step in timeline.scored.values()
+    )
+    if isinstance(bonus, ProportionalBonus) and timeline.scored and most < bonus.full_at:
+        cause = (
+            f"the full bonus needs {bonus.full_at:,g} points, "
+            f"but the luckiest run of condition {timeline.condition} scores {most:,g}"
+        )
+        yield _warning(("pay", "bonus", "full_at"), cause)
