@@ -34,23 +34,19 @@ def serve(
     """Migrate the database, load the studies, and serve them."""
     from app.accounts.links import sign_in_link
     from app.accounts.users import owner
-    from app.runs.catalog import find_study, latest_version, save_study, store_named, study_at
+    from app.runs.catalog import store_named, study_at
     from app.serving import listen, local_address, run_server
     from app.storage.database import database_name
-    from app.studies.loading import PRESETS, read_study_file
+    from app.studies.loading import PRESETS
 
     listener = listen(host, port)
     with opened(data, PUBLIC_URL=public_url) as app:
         address = app.config["PUBLIC_URL"] or local_address(host, listener)
         click.echo(f"Database: {database_name()}")
-        if studies or not public_url:
-            versions = [store_named(name) for name in studies or PRESETS]
-        else:
-            # Nothing opens to the world unasked, and a new release's presets change no stored study.
-            versions = [
-                latest_version(stored) if (stored := find_study(name)) else save_study(read_study_file(name))
-                for name in PRESETS
-            ]
+        # Nothing opens to the world unasked.
+        versions = [
+            store_named(name, "open" if studies or not public_url else "draft") for name in studies or PRESETS
+        ]
         for version in versions:
             # Loaded before the workers fork, so they share one copy.
             study_at(version.id)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from pathlib import Path
 
 from flask import current_app
 from sqlalchemy import Connection, select, update
@@ -12,7 +11,7 @@ from app.runs.clock import now_ms
 from app.storage.database import add_unless_there, database_name, db
 from app.storage.studies import StoredSolution, StoredStudy, StudyStatus, StudyVersion
 from app.studies.faults import unknown
-from app.studies.loading import PRESETS, StudyFile, read_study_file
+from app.studies.loading import StudyFile, read_study_file
 from app.studies.study import Study
 from app.task.solver import Solution, StaleSolution, solve
 
@@ -61,20 +60,16 @@ def save_study(file: StudyFile, status_if_new: StudyStatus = "draft") -> StudyVe
     return _save(file, status_if_new, from_disk=False)
 
 
-def load_from_disk(file: StudyFile) -> StudyVersion:
+def load_from_disk(file: StudyFile, status_if_new: StudyStatus = "open") -> StudyVersion:
     """As `save_study`, but a file that is as it was when last loaded leaves later edits alone."""
-    return _save(file, "open", from_disk=True)
+    return _save(file, status_if_new, from_disk=True)
 
 
-def store_named(name_or_path: str) -> StudyVersion:
-    """The newest version of a preset or file, loaded now, or else of a study that is only in the database."""
-    if (
-        name_or_path not in PRESETS
-        and not Path(name_or_path).is_file()
-        and (stored := find_study(name_or_path))
-    ):
+def store_named(name_or_path: str, status_if_new: StudyStatus = "open") -> StudyVersion:
+    """A stored study comes before a preset of its name, so a preset never replaces a lab's edits."""
+    if stored := find_study(name_or_path):
         return latest_version(stored)
-    return load_from_disk(read_study_file(name_or_path))
+    return load_from_disk(read_study_file(name_or_path), status_if_new)
 
 
 def lock_study(connection: Connection, study_id: int) -> None:

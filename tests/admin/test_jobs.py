@@ -40,10 +40,12 @@ def test_simulated_participants_are_added_and_cleared(app, experimenter, enter):
 def test_simulating_never_puts_a_preset_in_place_of_a_study(app, experimenter):
     add_study(app, 'name = "demo"\nextends = "demo"\ntitle = "Ours"')
     experimenter.get("/admin/studies/demo/design")
+    experimenter.post("/admin/studies/demo/simulation", participants=1)
+    wait_for_jobs()
 
-    assert "Copy it to another name" in words(
-        experimenter.post("/admin/studies/demo/simulation", participants=1)
-    )
+    export = exported(app, "demo", include_simulated=True)
+    assert [design["title"] for design in export["dataset"]["versions"].values()] == ["Ours"]
+    assert [row["status"] for row in export["participants"]] == ["complete"]
 
 
 def test_a_report_is_built_served_by_any_worker_and_gone_after_an_erasure(app, make_app, experimenter, enter):
