@@ -15,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # NumPy's error model leaves out the zero test before each division, which would stop loops being vectorised.
 # No fastmath: it lets fresh and cached code round differently, and then a seed no longer fixes a fit.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
 
 ZERO = cast(int, np.int64(0))
 """A function that may be passed a literal 0 is compiled once for that and again for other integers."""

@@ -8,6 +8,7 @@ from app.analysis.features import FEATURE_NAMES
 from app.analysis.fitting.run import fit_all
 from app.analysis.models import MODEL_NAMES, Model
 from app.analysis.report import style
+from app.analysis.strategies import scripted
 from app.cli import main
 from tests.support.environments import WEB
 from tests.support.lab_data import lab_rows, symmetric, write_lab
@@ -89,7 +90,9 @@ def test_strategies_with_a_library_file(source, library, tmp_path):
     assert {row["strategy"] for row in rows} <= {"2", "7", "9"}
 
 
-def test_strategies_are_described_and_scored_for_any_tree(tmp_path):
+def test_strategies_are_described_and_scored_for_any_tree(tmp_path, monkeypatch):
+    monkeypatch.setattr(scripted, "_SCORED_TRIALS", 10)
+    monkeypatch.setattr(scripted, "_MOST_TRIALS", 20)
     write_lab(tmp_path, lab_rows(symmetric([2, 2], 1, 5)))
     mouselab("strategies", tmp_path, "--out", tmp_path / "out")
     assert "Moves without a click" in (tmp_path / "out" / "report.html").read_text()

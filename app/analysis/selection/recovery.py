@@ -111,7 +111,7 @@ def _sources(
 
 def _learns(people: dict[str, Participant], update: Update, fit: Fit) -> bool:
     model, person, parameters = Model(fit.model, update), participant_of(fit, people), fit.parameters()
-    unchanging = model.log_likelihood(person, **parameters | {"learning_rate": 0})
+    unchanging = model.log_likelihood(person, **dict(parameters, learning_rate=0))
     return model.log_likelihood(person, **parameters) - unchanging > _LEAST_GAIN_FROM_LEARNING
 
 
