@@ -111,8 +111,9 @@ def _sources(
 
 def _learns(people: dict[str, Participant], update: Update, fit: Fit) -> bool:
     model, person, parameters = Model(fit.model, update), participant_of(fit, people), fit.parameters()
-    unchanging = model.log_likelihood(person, **dict(parameters, learning_rate=0))
-    return model.log_likelihood(person, **parameters) - unchanging > _LEAST_GAIN_FROM_LEARNING
+    learning = model.log_likelihood(person, **parameters)
+    parameters["learning_rate"] = 0
+    return learning - model.log_likelihood(person, **parameters) > _LEAST_GAIN_FROM_LEARNING
 
 
 def _credit(refits: ConditionFits, always_feedback: bool, seed: int) -> dict[str, Credit]:
