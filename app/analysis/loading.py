@@ -54,7 +54,7 @@ def load(
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles, so a search for cycles wastes a third of its time."""
+    """Reading makes millions of objects and no cycles, so looking for cycles only slows it."""
     was_on = gc.isenabled()
     gc.disable()
     try:

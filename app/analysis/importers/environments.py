@@ -153,6 +153,11 @@ def _infer_prior(sample: Sample) -> Prior:
         shares = np.maximum(np.round(counts / len(sample) * parts), 1)
         if shares.sum() == parts and _chance_of(counts, shares) > 0.05:
             return Discrete(_plain(values), tuple((shares / parts).tolist()))
+    # As from a narrow normal prior, rounded. Noise in its mean would pass into every expected score.
+    both_sides = np.array([np.sum(sample == value) for value in mirrored])
+    even = (both_sides + both_sides[::-1]) / 2
+    if _chance_of(both_sides, even) > 0.05:
+        return Discrete(_plain(mirrored), tuple((even / len(sample)).tolist()))
     return Discrete(_plain(values), tuple((counts / len(sample)).tolist()))
 
 

@@ -8,6 +8,8 @@ from app.analysis.importers.records import RecordedRun, Recording, grouped
 
 def find_finishers(recording: Recording) -> set[RecordedRun]:
     """Those who did not leave early, and have their condition's usual number of scored trials."""
+    if recording.knows_finishers:
+        return {run for run in recording.runs if run.reached_end}
     finishers: set[RecordedRun] = set()
     lengths = []
     for condition, runs in sorted(grouped(recording.runs, lambda run: run.condition).items()):
@@ -21,7 +23,7 @@ def find_finishers(recording: Recording) -> set[RecordedRun]:
         else:
             # As under a time limit. Only a mark of the end can then tell who finished.
             finishers.update(run for run in played if run.reached_end)
-            lengths.append(f"no usual number in {condition}")
+            lengths.append(f"none is usual in {condition}")
     marked = any(run.reached_end is not None for run in recording.runs)
     evidence = "they reached the end, with" if marked else "nothing marks the end, so these are all who have"
     recording.notes.append(

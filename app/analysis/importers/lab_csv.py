@@ -100,6 +100,7 @@ def read_trial_table(
         _put_in_order(run, order, recording.notes)
     conditions.assign(recording)
     if len(set(own_ids.values())) == len(recording.runs):
+        recording.knows_finishers = True
         for run, own_id in own_ids.items():
             run.id = own_id
     return recording

@@ -86,6 +86,8 @@ class Recording:
     unreadable: list[str] = field(default_factory=list)
     trees: list[Tree] = field(default_factory=list)
     """Trees that the source itself describes."""
+    knows_finishers: bool = False
+    """Our own export does, even where versions of a study differ in length."""
     stated_click_costs: dict[str, float] = field(default_factory=dict)
     """By participant, the fee among the task's recorded settings."""
     stated_branchings: set[str] = field(default_factory=set)

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"})
 _TRUTHS = {
@@ -73,19 +73,17 @@ def parse_number(cell: str, decimal_mark: Callable[[str], str | None] = lambda m
 
 def as_number(value: Any) -> float:
     """A number out of a list or a JSON record, where it may have been written as a string."""
-    if type(value) is int and abs(value) < 2**63:
-        return value
-    if type(value) is float and math.isfinite(value):
-        return value
+    if type(value) in (int, float) and abs(value) < 2**63:
+        return cast("float", value)
     if isinstance(value, str):
         number = int(value) if value.isdecimal() and len(value) < 19 else parse_number(value)
-        return int(number) if number == int(number) else number
+        return as_number(int(number) if number == int(number) else number)
     raise ValueError(f"{shorten(value)} is not a number")
 
 
 def as_whole(value: Any) -> int:
     number = as_number(value)
-    if number != int(number) or abs(number) >= 2**63:
+    if number != int(number):
         raise ValueError(f"{shorten(value)} is not a whole number")
     return int(number)
 

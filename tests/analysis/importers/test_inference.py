@@ -114,3 +114,9 @@ def test_the_rare_values_of_a_normal_prior_do_not_set_a_node_apart(tmp_path):
     environment = Environment.by_depth(Tree.from_branching([4, 1, 2]), [Normal(0, sd) for sd in (5, 10, 20)])
     priors = environments_of(load(write_lab(tmp_path, lab_rows(environment, pids=range(8)))))[0].priors
     assert len(set(priors[1:])) == 3
+
+
+def test_uneven_chances_that_look_symmetric_get_a_mean_of_zero(tmp_path):
+    bell = Discrete((-3, -2, -1, 0, 1, 2, 3), (0.006, 0.061, 0.242, 0.382, 0.242, 0.061, 0.006))
+    rows = lab_rows(Environment.by_depth(Tree.from_branching([4]), [bell]), trials=60)
+    assert environments_of(load(write_lab(tmp_path, rows)))[0].means == (0,) * 5

@@ -150,3 +150,9 @@ def test_the_commonest_length_of_run_need_not_be_the_finishers(tmp_path, lengths
     rows = [row for pid, n in enumerate(lengths) for row in lab_rows(WEB, pids=[pid], trials=n, seed=pid)]
     people = [{"pid": pid, "completed": marked or None} for pid in range(len(lengths))]
     assert load(write_lab(tmp_path, rows, people)).included() == list(finishers)
+
+
+def test_our_own_export_says_who_finished_whatever_their_number_of_trials(tmp_path):
+    rows = lab_rows(WEB, pids=range(3)) + lab_rows(WEB, pids=[3], trials=9)
+    people = [{"pid": n, "participant": f"r{n}", "mode": "live", "completed": n > 0} for n in range(4)]
+    assert load(write_lab(tmp_path, rows, people)).included() == ["r1", "r2", "r3"]
