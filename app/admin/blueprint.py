@@ -96,7 +96,15 @@ def back() -> ResponseReturnValue:
     """To the page that the form was on."""
     if request.referrer is None and "study" in g:
         return redirect(url_for("admin.watch"), 303)
-    return redirect(own_page(request.referrer), 303)
+    return redirect(_nearest_readable(own_page(request.referrer)), 303)
+
+
+def _nearest_readable(page: str) -> str:
+    """A page that a POST drew cannot be fetched again, so the one above it stands in."""
+    path, routes = urlsplit(page).path, current_app.url_map.bind("")
+    if routes.test(path.removeprefix(request.script_root), "GET"):
+        return page
+    return own_page(path.rpartition("/")[0])
 
 
 @admin.errorhandler(UserError)

@@ -3,13 +3,14 @@
 from markupsafe import Markup
 
 from app.admin.blueprint import admin
+from app.prolific.dues import spell_pence
 from app.runs.clock import as_datetime
-from app.studies.pay import from_pence, spell_money
 from app.studies.steps.base import count
 
 NOTHING = "–"
 
 admin.add_app_template_filter(count, "counted")
+admin.add_app_template_filter(spell_pence, "money")
 
 
 @admin.app_template_filter()
@@ -43,8 +44,3 @@ def amount(value: float | None, decimals: int = 2) -> str:
         return NOTHING
     digits = f"{round(value, decimals) + 0:,.{decimals}f}"
     return (digits.rstrip("0").rstrip(".") if decimals else digits).replace("-", "−")
-
-
-@admin.app_template_filter()
-def money(pence: int, currency: str) -> str:
-    return spell_money(from_pence(pence), currency)

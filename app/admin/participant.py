@@ -5,7 +5,6 @@ from typing import Any
 
 from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import exists, select
 
 from app.accounts import audit
 from app.admin import history
@@ -13,10 +12,11 @@ from app.admin.blueprint import admin
 from app.admin.monitor.measures import stroop_means
 from app.admin.monitor.runs import STANDINGS, summaries
 from app.errors import UserError
+from app.prolific.ledger import MAYBE_UNPAID, STATE_NAMES
+from app.prolific.people import take_roll
 from app.runs.catalog import study_at
 from app.runs.removal import erase_run
 from app.storage.database import db
-from app.storage.prolific import PaymentLine
 from app.storage.runs import Run, TrialRow
 from app.storage.studies import StoredStudy, StudyVersion
 
@@ -29,7 +29,7 @@ _PAGE = "/studies/<study_name>/participants/<participant>"
 def participant(stored: StoredStudy, participant: str) -> str:
     run = _find(stored, participant)
     [summary] = summaries(stored, Run.id == run.id)
-    in_payment = db.session.scalar(select(exists().where(PaymentLine.run_id == run.id)))
+    person = next((one for one in take_roll(stored).people if one.run.id == run.id), None)
     return render_template(
         "admin/participant.html",
         run=run,
@@ -41,7 +41,9 @@ def participant(stored: StoredStudy, participant: str) -> str:
         most_interruptions=_MAX_INTERRUPTIONS_SHOWN,
         trials=history.trials(run),
         stroop=stroop_means([summary]),
-        unpaid_pence=0 if in_payment or run.mode != "live" else run.bonus_pence + run.partial_pay_pence,
+        person=person,
+        state_names=STATE_NAMES,
+        maybe_unpaid=MAYBE_UNPAID,
         max_reason=MAX_REASON_CHARACTERS,
     )
 

@@ -12,7 +12,8 @@ from app.admin.monitor.flags import FLAGS
 from app.admin.monitor.funnel import funnel
 from app.admin.monitor.health import concerns
 from app.admin.monitor.runs import STANDINGS, by_condition, runs_by_mode, summaries
-from app.runs.balance import places_taken
+from app.prolific.dues import spell_sum
+from app.runs.balance import places_taken, with_room
 from app.runs.catalog import current_study
 from app.runs.clock import now_ms
 from app.storage.database import db
@@ -36,6 +37,8 @@ def watch(stored: StoredStudy) -> str:
     groups = by_condition(study, runs)
     included = by_condition(study, (run for run in runs if not run.is_excluded))
     is_limited = mode == "live" and study.timelines.keys() <= stored.places.keys()
+    taken = places_taken(db.session.connection(), stored.id, mode, study, now)
+    earned = ((run.earned_pence, run.study.design.pay.currency) for run in runs)
     return render_template(
         "admin/watch.html",
         study=study,
@@ -50,7 +53,8 @@ def watch(stored: StoredStudy) -> str:
         standings=Counter(run.standing for run in runs),
         standings_in={name: Counter(run.standing for run in group) for name, group in groups.items()},
         before_consent=Counter(run.standing for run in runs if not run.row.condition),
-        taken=places_taken(db.session.connection(), stored.id, mode, study, now),
+        taken=taken,
+        is_full=is_limited and not with_room(taken, stored.places),
         places=sum(stored.places[name] for name in study.timelines) if is_limited else None,
         funnel=funnel(study, groups),
         charts={name: Chart(curves) for name, curves in learning_curves(stored.id, mode).items()},
@@ -62,5 +66,5 @@ def watch(stored: StoredStudy) -> str:
         stroop={name: means for name, group in included.items() if (means := measures.stroop_means(group))},
         flag_rules=FLAGS,
         flags=Counter(flag.kind for run in runs for flag in run.flags),
-        owed_pence=sum(run.row.bonus_pence + run.row.partial_pay_pence for run in runs),
+        earned=spell_sum(earned, study.design.pay.currency),
     )

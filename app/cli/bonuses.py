@@ -57,7 +57,7 @@ def _print_list(stored: "StoredStudy") -> None:
             amount = spell_pence(due.pence, due.person.currency)
             _tell(f"Held back: {due.person.participant}, {amount}. {due.hold}.")
     for payment in ledger.payments(stored):
-        if payment.state in ("listed", "in_doubt"):
+        if payment.state in ledger.MAYBE_UNPAID:
             state = ledger.STATE_NAMES[payment.state]
             _tell(f"Left out: payment {payment.id} on the dashboard, {ledger.describe(payment)}. {state}.")
 
@@ -65,13 +65,23 @@ def _print_list(stored: "StoredStudy") -> None:
 def _mark_paid(stored: "StoredStudy", path: Path) -> None:
     from app.analysis.reading.files import File
     from app.prolific import ledger
-    from app.prolific.dues import spell_people
+    from app.prolific.dues import spell_pence, spell_people
     from app.prolific.lists import record_paid
 
     recorded = record_paid(stored, File.on_disk(path))
     _tell(f"Recorded as paid: {ledger.describe(recorded.payment)}." if recorded.payment else "Nothing new.")
+    for due in recorded.new:
+        if due.pence != (person := due.person).owed_pence:
+            paid, owed = (spell_pence(pence, person.currency) for pence in (due.pence, person.owed_pence))
+            _tell(f"{person.participant} was paid {paid} but had earned {owed}. Settle that on Prolific.")
     if recorded.already:
-        _tell(f"Already in a payment, and left as they were: {spell_people(recorded.already)}.")
+        _tell(f"Already in a payment, and left as they were: {spell_people(len(recorded.already))}.")
+    earlier = (due.person.paid for due in recorded.already)
+    for number in sorted({paid.payment_id for paid in earlier if paid and paid.state == "listed"}):
+        _tell(
+            f"Payment {number} on the dashboard lists some of these people, and pasting it would pay them "
+            "twice. If you pasted it, mark it as paid. If not, cancel it and run this command again."
+        )
 
 
 def _tell(message: str) -> None:

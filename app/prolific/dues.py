@@ -1,7 +1,7 @@
 """Who is still owed a bonus or partial pay, and whom an experimenter should look at first."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -83,6 +83,15 @@ def batches(dues: Iterable[Due]) -> Iterator[tuple[str | None, list[Due]]]:
 
 def spell_pence(pence: int, currency: str) -> str:
     return spell_money(from_pence(pence), currency)
+
+
+def spell_sum(amounts: Iterable[tuple[int, str]], currency_if_none: str) -> str:
+    """Of pence with their currency, which may have been changed while the study ran."""
+    sums: Counter[str] = Counter()
+    for pence, currency in amounts:
+        if pence:
+            sums[currency] += pence
+    return " + ".join(spell_pence(sums[currency], currency) for currency in sums or [currency_if_none])
 
 
 def spell_people(count: int) -> str:

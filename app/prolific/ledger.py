@@ -23,7 +23,8 @@ STATE_NAMES: dict[PaymentState, str] = {
     "refused": "Refused",
     "cancelled": "Cancelled",
 }
-UNSETTLED: tuple[PaymentState, ...] = ("listed", "in_doubt", "accepted")
+MAYBE_UNPAID: tuple[PaymentState, ...] = ("listed", "in_doubt")
+"""Its people cannot be put in another payment, yet no money may have moved."""
 
 _ACTIONS: dict[PaymentState, str] = {
     "listed": "listed bonuses",
@@ -116,7 +117,7 @@ def move(
 
 def mark_paid(stored: StoredStudy, payment: Payment) -> None:
     """On the experimenter's word. This can never lead to a second payment."""
-    marked = move(stored, payment, UNSETTLED, "paid", "Marked as paid by an experimenter.")
+    marked = move(stored, payment, (*MAYBE_UNPAID, "accepted"), "paid", "Marked as paid by an experimenter.")
     if not marked and payment.state != "paid":
         raise UserError(
             f"Payment {payment.id} was {payment.state}, so its people count as unpaid. "

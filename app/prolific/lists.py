@@ -28,8 +28,9 @@ _DAMAGED_LINE = re.compile(r"[0-9a-f]{12}|^(?!\W*(?:total|sum)).*[,;|\t]\W{0,3}\
 @dataclass(frozen=True)
 class Recorded:
     payment: Payment | None
-    already: int
-    """How many of the list's people were in a payment before."""
+    new: list[Due]
+    already: list[Due]
+    """Those who were in a payment before."""
 
 
 def make_list(stored: StoredStudy, run_ids: Collection[int], confirmed: str) -> Payment:
@@ -60,7 +61,7 @@ def record_paid(stored: StoredStudy, file: File) -> Recorded:
     listed = [Due(people[pid], pence) for pid, pence in amounts.items() if pid in people]
     new = [due for due in listed if due.person.paid is None]
     payment = ledger.open_payment(stored, new, "list", "paid") if new else None
-    return Recorded(payment, len(listed) - len(new))
+    return Recorded(payment, new, [due for due in listed if due.person.paid])
 
 
 def read_list(file: File) -> dict[str, int]:

@@ -13,7 +13,7 @@ from app.errors import UserError
 from app.prolific.client import Client, Reported
 from app.prolific.demographics import read_demographic_export
 from app.prolific.ids import digest, is_id
-from app.prolific.people import UNDER_WAY, Person, by_run, prolific_runs, take_roll
+from app.prolific.people import APPROVED, AWAITING_REVIEW, UNDER_WAY, Person, by_run, prolific_runs, take_roll
 from app.runs.catalog import current_study, lock_study
 from app.runs.clock import now_ms
 from app.storage.database import db
@@ -130,7 +130,11 @@ def _store(
 
 
 def _goes_backwards(held: str, reported: str) -> bool:
-    return (held == "APPROVED" != reported) or (reported in UNDER_WAY and held not in UNDER_WAY)
+    if held in APPROVED:
+        return reported not in (held, "APPROVED")
+    if held in ("RETURNED", "REJECTED") and reported == AWAITING_REVIEW:
+        return True
+    return reported in UNDER_WAY and held not in UNDER_WAY
 
 
 def _copy_statuses_to_runs(stored: StoredStudy) -> None:

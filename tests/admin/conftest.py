@@ -3,12 +3,12 @@ import pytest
 from tests.support.experimenter import Experimenter
 from tests.support.participant import Participant
 from tests.support.server import add_study
-from tests.support.short_study import SHORT_STUDY
+from tests.support.studies import DASHBOARD_STUDY
 
 
 @pytest.fixture
 def experimenter(app):
-    add_study(app, SHORT_STUDY)
+    add_study(app, DASHBOARD_STUDY)
     return Experimenter(app)
 
 

@@ -9,7 +9,7 @@ from app.runs.catalog import latest_version, require_study
 from tests.support.experimenter import Experimenter, words
 from tests.support.participant import Participant, prolific_link
 from tests.support.server import add_study
-from tests.support.short_study import SHORT_STUDY, STUDY_PAGE
+from tests.support.studies import DASHBOARD_STUDY, STUDY_PAGE
 
 
 def in_editor(response):
@@ -31,15 +31,15 @@ def test_a_study_from_a_preset_is_a_draft_and_its_name_is_taken(app, experimente
 
 
 def test_a_file_from_windows_makes_a_study_and_a_faulty_one_opens_in_the_editor(experimenter):
-    saved = SHORT_STUDY.replace("\n", "\r\n").encode("utf-8-sig")
+    saved = DASHBOARD_STUDY.replace("\n", "\r\n").encode("utf-8-sig")
     assert "Created My-pilot" in words(
         experimenter.post("/admin/new/file", file=(BytesIO(saved), "My pilot.toml"))
     )
 
-    faulty = SHORT_STUDY.replace("trials", "trails")
+    faulty = DASHBOARD_STUDY.replace("trials", "trails")
     page = experimenter.post("/admin/new/file", file=(BytesIO(faulty.encode()), "other.toml"))
     assert (page.status_code, in_editor(page)) == (422, faulty)
-    assert "Created other" in words(experimenter.post("/admin/new/file", name="other", text=SHORT_STUDY))
+    assert "Created other" in words(experimenter.post("/admin/new/file", name="other", text=DASHBOARD_STUDY))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_file_from_windows_makes_a_study_and_a_faulty_one_opens_in_the_editor(
     ],
 )
 def test_a_fault_is_shown_with_its_line_and_the_text_is_kept(app, experimenter, line, cause):
-    text = f"\n{line}{SHORT_STUDY}"
+    text = f"\n{line}{DASHBOARD_STUDY}"
     page = experimenter.post(STUDY_PAGE + "edit", text=text)
 
     assert cause in words(page)
@@ -60,13 +60,13 @@ def test_a_fault_is_shown_with_its_line_and_the_text_is_kept(app, experimenter, 
 
 
 def test_nobody_saves_over_a_colleague_unawares(app, experimenter):
-    Experimenter(app).post(STUDY_PAGE + "edit", text=f'title = "Theirs"{SHORT_STUDY}', version=1)
-    mine = f'title = "Mine"{SHORT_STUDY}'
+    Experimenter(app).post(STUDY_PAGE + "edit", text=f'title = "Theirs"{DASHBOARD_STUDY}', version=1)
+    mine = f'title = "Mine"{DASHBOARD_STUDY}'
     page = experimenter.post(STUDY_PAGE + "edit", text=mine, version=1)
 
     assert (page.status_code, in_editor(page), version(app)) == (409, mine, 2)
     assert "Saved as version 3" in words(experimenter.post(STUDY_PAGE + "edit", text=mine, version=2))
-    assert experimenter.get(STUDY_PAGE + "versions/1.toml").text == SHORT_STUDY
+    assert experimenter.get(STUDY_PAGE + "versions/1.toml").text == DASHBOARD_STUDY
 
 
 def test_a_preview_starts_at_any_step_and_takes_no_place(app, experimenter):
@@ -95,7 +95,7 @@ def test_status_and_places_decide_who_gets_in(app, experimenter, enter):
 
 
 def test_the_checklist_warns_until_each_thing_is_mended(app, make_app, experimenter):
-    add_study(app, f"pay.base = 0.01{SHORT_STUDY}", "draft")
+    add_study(app, f"pay.base = 0.01{DASHBOARD_STUDY}", "draft")
     page = experimenter.read(STUDY_PAGE + "launch")
     for warning in (
         "The consent text is a",
@@ -106,7 +106,7 @@ def test_the_checklist_warns_until_each_thing_is_mended(app, make_app, experimen
         assert f"Warning: {warning}" in page
 
     codes = "".join(f'endings.{end}.code = "{end}"\n' for end in ("complete", "no_consent", "failed_quiz"))
-    add_study(app, f'{codes}{SHORT_STUDY}consent.text = "Ours."')
+    add_study(app, f'{codes}{DASHBOARD_STUDY}consent.text = "Ours."')
     page = Experimenter(make_app(PUBLIC_URL="https://lab.example.org")).read(STUDY_PAGE + "launch")
     assert "Warning:" not in page
     assert "https://lab.example.org/s/test?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}" in page

@@ -9,7 +9,7 @@ from app.runs.catalog import require_study
 from tests.support.experimenter import Experimenter, words
 from tests.support.exports import exported
 from tests.support.server import add_study
-from tests.support.short_study import STUDY_PAGE
+from tests.support.studies import STUDY_PAGE
 
 
 def wait_for_jobs():

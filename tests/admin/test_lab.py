@@ -1,7 +1,10 @@
 import re
 
+import pytest
+
 from app.accounts import audit, users
 from tests.support.experimenter import form_token, words
+from tests.support.studies import STUDY_PAGE
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(app, experimenter):
@@ -44,3 +47,17 @@ def test_the_log_is_paged_without_loss(app, experimenter):
     second = experimenter.get("/admin/studies/test/log" + re.search(r"\?before=\d+", first)[0]).text
 
     assert re.findall(r"file(\d+)", first + second) == [str(number) for number in reversed(range(120))]
+
+
+@pytest.mark.parametrize(
+    ("drawn_by_a_post", "above"),
+    [("/admin/accounts/tokens", "/admin/accounts"), (f"{STUDY_PAGE}edit/file", f"{STUDY_PAGE}edit")],
+)
+def test_a_mistake_on_a_page_that_a_form_drew_is_shown_on_the_page_above(
+    experimenter, drawn_by_a_post, above
+):
+    experimenter.page = f"http://localhost{drawn_by_a_post}"
+    page = experimenter.post(drawn_by_a_post)
+
+    assert (page.status_code, page.request.path) == (200, above)
+    assert re.search("A token needs a label|Choose a study file", words(page))

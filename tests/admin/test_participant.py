@@ -7,7 +7,7 @@ from sqlalchemy import select, text
 from app.storage.database import db, snapshot
 from tests.support.experimenter import words
 from tests.support.exports import exported
-from tests.support.short_study import STUDY_PAGE
+from tests.support.studies import STUDY_PAGE
 
 
 def page_of(person):

@@ -14,9 +14,9 @@ from tests.support.experimenter import Experimenter
 from tests.support.exports import exported
 from tests.support.participant import prolific_link
 from tests.support.server import add_study, study_file
-from tests.support.short_study import SHORT_STUDY, STUDY_PAGE
+from tests.support.studies import DASHBOARD_STUDY, STUDY_PAGE
 
-ONE_CONDITION = SHORT_STUDY.replace(", b = {}", "")
+ONE_CONDITION = DASHBOARD_STUDY.replace(", b = {}", "")
 
 
 @pytest.mark.both_databases
@@ -54,7 +54,7 @@ def test_after_a_redeploy_the_data_is_there_and_the_database_is_named(make_app, 
 
 def test_people_on_a_step_or_in_a_condition_that_was_removed_are_still_shown(app, experimenter, enter):
     enter().play_until(step="stroop_before")
-    edited = SHORT_STUDY.replace('"stroop_before", ', "").replace("a = {}, b = {}", "c = {}")
+    edited = DASHBOARD_STUDY.replace('"stroop_before", ', "").replace("a = {}, b = {}", "c = {}")
     add_study(app, edited + "stroop_before = false")
     page = experimenter.read(STUDY_PAGE)
 
@@ -140,3 +140,12 @@ experimenter.read("/admin/studies/t/")
 print(sorted(sys.modules.keys() & {{"pandas", "matplotlib", "numba", "scipy"}}))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_a_study_is_not_full_while_one_condition_has_room(experimenter, enter):
+    for _ in range(2):
+        enter().play_until(kind="quiz")
+    experimenter.post(STUDY_PAGE + "places", **{"places.a": "0", "places.b": "2"})
+    assert "All places are taken" not in experimenter.read(STUDY_PAGE)
+    enter().play_until(kind="quiz")
+    assert "All places are taken" in experimenter.read(STUDY_PAGE)

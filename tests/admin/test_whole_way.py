@@ -17,12 +17,12 @@ from tests.support.exports import unzipped
 from tests.support.participant import Participant
 from tests.support.prolific import STUDY_ID, standing_in
 from tests.support.server import serving
-from tests.support.short_study import SHORT_STUDY
+from tests.support.studies import DASHBOARD_STUDY
 
 # Everyone who finishes earns a bonus, whatever their luck.
 EDITED = f"""endings.complete.code = "FINISHED"
 pay.bonus = {{ maximum = 0.50, full_at = 1 }}
-{SHORT_STUDY.replace("feedback_share = 1", "feedback_share = 1, added_to_score = 500")}"""
+{DASHBOARD_STUDY.replace("feedback_share = 1", "feedback_share = 1, added_to_score = 500")}"""
 
 
 class AtTheDashboard:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
@@ -7,6 +9,7 @@ from app.cli import main
 from app.prolific.dues import bonus_lines
 from tests.support.prolific_study import STUDY
 from tests.support.server import add_study
+from tests.support.studies import STUDY_PAGE
 
 
 @pytest.fixture
@@ -107,6 +110,7 @@ def test_two_currencies_are_never_added_up(study, app, bonuses):
     add_study(app, STUDY.replace("[pay]", '[pay]\ncurrency = "USD"'))
     study.finishers(200)
     assert "£1.00 + $2.00" in study.read()
+    assert "Bonuses earned $2.00 + £1.00" in study.experimenter.read(STUDY_PAGE)
     assert "currency changed" in study.post("/bonuses", run=study.ticked("/bonuses"))
     assert (bonuses().exit_code, bonuses().stdout) == (1, "")
 
@@ -116,3 +120,27 @@ def test_a_list_is_split_where_prolific_needs_it(study, bonuses):
     assert f"lines 202 to 202 by themselves, into the Prolific study {'6' * 24}" in bonuses().stderr
     assert bonuses().stdout == study.make_list()
     assert f"Part 3 of 3, for the Prolific study {'6' * 24}" in study.read("/payments/1")
+
+
+def test_recording_a_list_warns_of_a_wrong_amount_and_of_a_list_still_waiting(study, bonuses, tmp_path):
+    (listed,) = study.finishers(139)
+    study.make_list()
+    (short,) = study.finishers(200)
+    saved = tmp_path / "paid.csv"
+    saved.write_text(f"{listed.pid},1.39\n{short.pid},0.20\n")
+    said = bonuses("--mark-paid", saved).stderr
+    assert "p0002 was paid £0.20 but had earned £2.00" in said
+    assert "Payment 1 on the dashboard lists some of these people" in said
+
+
+def test_a_participants_page_warns_against_erasing_until_they_are_really_paid(study):
+    (finisher,) = study.finishers(139)
+    page = f"{STUDY_PAGE}participants/p0001"
+    assert "£1.39 that is not yet paid" in study.experimenter.read(page)
+    study.make_list()
+    assert re.search("£1.39 may not have been paid.*shows them as approved", study.experimenter.read(page))
+    study.post("/payments/1/paid")
+    finisher.status = "APPROVED"
+    study.upload()
+    assert "Bonus £1.39 Paid" in study.experimenter.read(page)
+    assert not re.search("no id to pay|shows them as approved", study.experimenter.read(page))

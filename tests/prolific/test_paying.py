@@ -11,6 +11,7 @@ from app.storage.runs import Run
 from tests.support.experimenter import Experimenter, words
 from tests.support.participant import prolific_link
 from tests.support.prolific_study import PAGE
+from tests.support.studies import STUDY_PAGE
 
 both_databases = pytest.mark.both_databases
 
@@ -35,6 +36,7 @@ def test_bonuses_and_partial_pay_are_paid_to_the_penny(study, prolific, app):
     assert prolific.calls["set_up"] == 0
     assert f"Prolific accepted the payment of {total}." in study.pay()
     assert prolific.bonuses == {finisher.pid: [139], failed.submission.pid: [partial]}
+    assert "2 not yet seen on Prolific" in study.read()
     assert "Prolific shows the bonus for 2 people." in study.post("/payments/1/check")
     assert study.payments == [("paid", 139 + partial)]
     with app.app_context():
@@ -147,6 +149,7 @@ def test_the_pay_request_is_never_repeated_and_only_a_refusal_frees_people(study
     study.pay()
     assert (prolific.calls["pay"], study.payments) == (1, [(state, 144)])
     assert len(study.ticked("/bonuses")) == (2 if state == "refused" else 0)
+    assert ("is in doubt" in study.experimenter.read(STUDY_PAGE)) == (state == "in_doubt")
 
 
 def test_nothing_is_paid_unless_prolific_agrees_with_the_confirmed_total(study, prolific, app, owed):

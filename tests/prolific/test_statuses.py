@@ -88,6 +88,15 @@ def test_an_old_file_or_another_studys_loses_nothing(study, prolific):
     assert study.flagged == [("returned", returned.pid)]
 
 
+def test_an_old_file_puts_no_decided_submission_back_under_review(study, prolific):
+    returned, rejected, partly = study.finishers(10, 20, 30)
+    old = prolific.demographic_export()
+    returned.status, rejected.status, partly.status = "RETURNED", "REJECTED", "PARTIALLY APPROVED"
+    study.upload()
+    assert "Partially approved Paid in part" in study.upload(old)
+    assert (study.ticked("/approve"), study.ticked("/bonuses")) == ([], [partly.run_id])
+
+
 def test_a_row_with_a_withheld_participant_is_matched_by_its_submission(study, prolific):
     (returned,) = study.finishers(10, status="RETURNED")
     study.upload(prolific.demographic_export().replace(returned.pid, "CONSENT_REVOKED"))

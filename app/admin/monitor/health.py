@@ -11,6 +11,7 @@ from app.admin.checklist import checklist
 from app.admin.formats import percent, span
 from app.admin.monitor.measures import durations
 from app.admin.monitor.runs import RunSummary, by_condition
+from app.prolific import ledger
 from app.prolific.reconcile import mismatches
 from app.storage.runs import Mode
 from app.storage.studies import StoredStudy
@@ -48,7 +49,11 @@ def _of_launch(stored: StoredStudy, study: Study) -> Iterator[Concern]:
 
 def _of_prolific(stored: StoredStudy) -> Iterator[Concern]:
     for heading, cases in Counter(mismatch.heading for mismatch in mismatches(stored)).items():
-        yield Concern("warn", f"{heading}: {count(cases, 'case')}.", f"{url_for('admin.watch')}prolific")
+        yield Concern("warn", f"{heading}: {count(cases, 'case')}.", url_for("admin.prolific"))
+    for payment in ledger.payments(stored):
+        if payment.state == "in_doubt":
+            link = url_for("admin.prolific_payment", number=payment.id)
+            yield Concern("bad", f"Payment {payment.id}, {ledger.describe(payment)}, is in doubt.", link)
 
 
 def _of_pay(study: Study, runs: list[RunSummary]) -> Iterator[Concern]:

@@ -64,6 +64,10 @@ class RunSummary:
     def is_excluded(self) -> bool:
         return self.row.exclusion_reason is not None
 
+    @property
+    def earned_pence(self) -> int:
+        return int(self.row.bonus_pence + self.row.partial_pay_pence)
+
     @cached_property
     def flags(self) -> list[Flag]:
         timeline = self.study.timeline(self.row.condition)

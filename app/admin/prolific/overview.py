@@ -1,7 +1,6 @@
 """The Prolific tab's first page, and loading statuses."""
 
 from collections import Counter
-from collections.abc import Iterable
 from io import BytesIO
 from pathlib import PurePosixPath
 
@@ -15,7 +14,7 @@ from app.errors import UserError
 from app.prolific import ledger
 from app.prolific.approval import approvable
 from app.prolific.client import Client
-from app.prolific.dues import dues_in, spell_pence
+from app.prolific.dues import dues_in, spell_sum
 from app.prolific.people import take_roll
 from app.prolific.reconcile import approval_failure, mismatches_in
 from app.prolific.statuses import load_from_api, load_from_export
@@ -37,9 +36,10 @@ def prolific(stored: StoredStudy) -> str:
         approvable=approvable(roll),
         approval_failure=approval_failure,
         dues=dues,
-        owed=_spell_sum(((due.pence, due.person.currency) for due in dues), design.pay.currency),
-        paid=_spell_sum(((payment.total_pence, payment.currency) for payment in paid), design.pay.currency),
+        owed=spell_sum(((due.pence, due.person.currency) for due in dues), design.pay.currency),
+        paid=spell_sum(((payment.total_pence, payment.currency) for payment in paid), design.pay.currency),
         paid_people=sum(payment.people for payment in paid),
+        unchecked_people=sum(payment.people for payment in paid if payment.state == "accepted"),
         payments=payments,
         entry=design.entry,
     )
@@ -64,11 +64,3 @@ def prolific_upload(stored: StoredStudy) -> ResponseReturnValue:
     file = File(PurePosixPath(upload.filename[-100:]), len(content), lambda: BytesIO(content))
     flash(f"Loaded {load_from_export(stored, file)}.", "success")
     return to_overview()
-
-
-def _spell_sum(amounts: Iterable[tuple[int, str]], currency_if_none: str) -> str:
-    """A study's currency may have been changed while it ran."""
-    sums: Counter[str] = Counter()
-    for pence, currency in amounts:
-        sums[currency] += pence
-    return " + ".join(spell_pence(sums[currency], currency) for currency in sums or [currency_if_none])
