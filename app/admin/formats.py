@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from app.admin.blueprint import admin
+from app.admin.checklist import ENDINGS
 from app.prolific.dues import spell_pence
 from app.runs.clock import as_datetime
 from app.studies.steps.base import count
@@ -11,6 +12,11 @@ NOTHING = "–"
 
 admin.add_app_template_filter(count, "counted")
 admin.add_app_template_filter(spell_pence, "money")
+
+
+@admin.app_template_filter()
+def run_status(status: str) -> str:
+    return ENDINGS.get(status, "Unfinished")
 
 
 @admin.app_template_filter()

@@ -4,8 +4,9 @@ import hashlib
 import re
 
 from app.storage.studies import StoredStudy
+from app.studies.schema import PROLIFIC_ID
 
-_ID = re.compile(r"\b[0-9a-f]{24}\b")
+_ID = re.compile(rf"\b{PROLIFIC_ID}\b")
 
 
 def is_id(text: str | None) -> bool:

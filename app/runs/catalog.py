@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 
 from flask import current_app
 from sqlalchemy import Connection, select, update
@@ -13,6 +14,7 @@ from app.storage.studies import StoredSolution, StoredStudy, StudyStatus, StudyV
 from app.studies.faults import unknown
 from app.studies.loading import StudyFile, read_study_file
 from app.studies.study import Study
+from app.task.environment import Environment
 from app.task.solver import Solution, StaleSolution, solve
 
 
@@ -72,6 +74,17 @@ def store_named(name_or_path: str, status_if_new: StudyStatus = "open") -> Study
     return load_from_disk(read_study_file(name_or_path), status_if_new)
 
 
+def solved(environment: Environment, click_cost: float) -> bytes:
+    return solve(environment, click_cost).to_bytes()
+
+
+def store_solutions(study: Study, solver: Callable[[Environment, float], bytes] = solved) -> None:
+    """Solve what the study's tutor needs, unless that is stored already."""
+    for key, problem in study.solutions_needed.items():
+        if db.session.scalar(select(StoredSolution.key).filter_by(key=key)) is None:
+            add_unless_there(StoredSolution(key=key, content=solver(*problem)))
+
+
 def lock_study(connection: Connection, study_id: int) -> None:
     """Until this transaction ends, others that lock the study wait. A write does that in both databases."""
     connection.execute(update(StoredStudy).filter_by(id=study_id).values(status=StoredStudy.status))
@@ -79,9 +92,7 @@ def lock_study(connection: Connection, study_id: int) -> None:
 
 def _save(file: StudyFile, status_if_new: StudyStatus, from_disk: bool) -> StudyVersion:
     name, design = file.study.name, file.study.to_document()
-    for key, problem in file.study.solutions_needed.items():
-        if db.session.scalar(select(StoredSolution.key).filter_by(key=key)) is None:
-            add_unless_there(StoredSolution(key=key, content=solve(*problem).to_bytes()))
+    store_solutions(file.study)
     digest = hashlib.sha256(json.dumps(design).encode()).hexdigest() if from_disk else None
 
     def version(study: StoredStudy, number: int) -> StudyVersion:

@@ -17,9 +17,10 @@ from app.runs.state import RunState
 from app.storage.database import add_unless_there, db
 from app.storage.runs import Mode, RepeatEntry, Run
 from app.storage.studies import StoredStudy
+from app.studies.schema import PROLIFIC_ID
 from app.studies.study import Study
 
-_LIVE_ID = re.compile(r"[0-9a-f]{24}")
+_LIVE_ID = re.compile(PROLIFIC_ID)
 _ANY_ID = re.compile(r"[0-9a-z_-]{1,64}")
 _NOT_OPEN = {
     "draft": ("This study has not opened yet", "Please try the link again later."),

@@ -12,9 +12,12 @@ from app.studies.steps import AnyStep
 from app.studies.steps.ending import Endings
 
 
+PROLIFIC_ID = "[0-9a-f]{24}"
+
+
 class Entry(Section):
     anonymous: bool = False
-    prolific_study_ids: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{24}$")], ...] = ()
+    prolific_study_ids: tuple[Annotated[str, Field(pattern=f"^{PROLIFIC_ID}$")], ...] = ()
     require_prolific_token: bool = False
 
 
