@@ -11,7 +11,6 @@ from app.studies.section import Name, Section
 from app.studies.steps import AnyStep
 from app.studies.steps.ending import Endings
 
-
 PROLIFIC_ID = "[0-9a-f]{24}"
 
 
