@@ -9,7 +9,9 @@ from contextlib import suppress
 from flask import Flask
 
 from app.errors import UserError
+from app.priority import with_priority
 from app.redaction import redact
+from app.static_cache import with_static_cache
 from app.storage.database import CONNECTIONS_PER_PROCESS, UNAVAILABLE, db
 
 _BACKLOG = 2048
@@ -17,7 +19,7 @@ _KEEPALIVE_SECONDS = 30
 _MOST_OPEN_FILES = 10_000
 # A click gives up the interpreter at each read and write. Beside a busy thread, such as an export's, it
 # waits this long to get it back each time, and Python's own 5 ms would add up to 100 ms.
-_THREAD_TURN_SECONDS = 0.0002
+_THREAD_TURN_SECONDS = 0.001
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -41,6 +43,7 @@ def local_address(host: str, listener: socket.socket) -> str:
 def run_server(app: Flask, listener: socket.socket, workers: int) -> None:
     for name in ("gunicorn.error", "waitress"):
         logging.getLogger(name).addFilter(redact)
+    app.wsgi_app = with_static_cache(with_priority(app.wsgi_app))  # type: ignore[method-assign, assignment]
     sys.setswitchinterval(_THREAD_TURN_SECONDS)
     # What is loaded by now stays for good, so a collection need not stop a click to look through it.
     gc.collect()

@@ -38,6 +38,13 @@ PAGE_FILES = [
 ]
 
 
+class Unhurried(FastPace):
+    """So slow by its own clock that a bot holds back no more than one Stroop answer."""
+
+    def pass_ms(self, duration_ms: float) -> None:
+        self.moment_ms += 20_000
+
+
 class TimeUp(Exception):
     pass
 
@@ -74,7 +81,7 @@ class Launch:
                         ask(part, None)
                 return reply
 
-            self.cohort.play(number, browser, FastPace(batches=False))
+            self.cohort.play(number, browser, Unhurried(batches=False))
 
     def watch(self, browser: httpx.Client) -> list[float]:
         took = []

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, RowMapping, func, select
 
+from app.priority import give_way
 from app.runs.catalog import study_at
 from app.runs.state import RunState
 from app.storage.database import Base
@@ -75,17 +76,20 @@ class Selection:
             .all()
         ):
             for row in rows:
+                give_way()
                 number = self._numbers[row["version_id"]]
                 yield ExportedRun(
                     row, RunState.model_validate_json(row["state"]), number, self.versions[number]
                 )
             last_id = rows[-1]["id"]
 
-    def rows(self, model: type[Base], run: ExportedRun) -> list[dict[str, Any]]:
+    def rows(self, model: type[Base], run: ExportedRun) -> Iterator[dict[str, Any]]:
         """One run's rows of a table, in the order in which they came about."""
         table = Base.metadata.tables[model.__tablename__]
         result = self.connection.execute(
             table.select().filter_by(run_id=run.row["id"]).order_by(*table.primary_key)
         )
         names = list(result.keys())
-        return [dict(zip(names, row, strict=True)) for row in result.all()]
+        for row in result:
+            give_way()
+            yield dict(zip(names, row, strict=True))

@@ -1,6 +1,7 @@
 """`mouselab-mdp.csv` and `participants.csv`, as mcl_toolbox and the field's other tools read them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -71,7 +72,7 @@ def _trials(selection: Selection) -> Rows:
                 yield _trial(run, trial | trial["details"], times[trial["trial"]])
 
 
-def _action_times(events: list[dict[str, Any]]) -> dict[int, dict[str, list[int]]]:
+def _action_times(events: Iterator[dict[str, Any]]) -> dict[int, dict[str, list[int]]]:
     """By trial and kind of event, in ms since the run began: the browser's time, bridged over reloads."""
     times: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     elapsed_ms = 0.0

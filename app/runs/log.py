@@ -13,7 +13,7 @@ from app.runs.catalog import study_at
 from app.runs.clock import now_ms
 from app.runs.referee import SUPERSEDED, LogEntry, Referee, View
 from app.runs.state import RunState
-from app.storage.database import Base, db
+from app.storage.database import Base, db, writers_turn
 from app.storage.prepared import Prepared
 from app.storage.runs import Mode, Run, StoredEvent
 from app.studies.steps.events import Refusal
@@ -74,7 +74,7 @@ def standing(token: str) -> Standing:
 
 def append(token: str, batch: Batch) -> Standing:
     """Store all of the batch's new events, or raise `Refusal` and store none."""
-    with db.engine.connect() as connection:
+    with db.engine.connect() as connection, writers_turn(connection):
         while (stored := _try_to_append(connection, _find(connection, token), batch)) is None:
             connection.rollback()
         return stored

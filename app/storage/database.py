@@ -1,9 +1,10 @@
 """The connection to SQLite or PostgreSQL."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ UNAVAILABLE = (OperationalError, InternalError, TimeoutError)
 CONNECTIONS_PER_PROCESS = 8
 
 _SQLITE_LOCK_WAIT_SECONDS = 20
+_SQLITE_WRITER = threading.RLock()
 _SQLITE_PRAGMAS = (
     # A reply promises that the event has reached the disk.
     "synchronous=FULL",
@@ -120,6 +122,11 @@ def add_unless_there(row: Base) -> bool:
         db.session.rollback()
         return False
     return True
+
+
+def writers_turn(connection: Connection) -> AbstractContextManager[object]:
+    """SQLite has one writer, and the rest sleep longer and longer between tries. A queue is quicker."""
+    return _SQLITE_WRITER if connection.dialect.name == "sqlite" else nullcontext()
 
 
 @contextmanager

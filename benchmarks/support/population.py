@@ -26,6 +26,8 @@ def populate(app: Flask, study: str, size: int, mode: Mode = "live") -> int:
         if postgres:
             # Checking each copy's foreign key would take most of the time.
             connection.execute(text("SET LOCAL session_replication_role = replica"))
+            # With no statistics yet, the planner would read all the copies to find the originals.
+            connection.execute(text("SET LOCAL enable_seqscan = off"))
         connection.execute(update(_RUNS).values(mode=mode))
         for offset in range(ORIGINALS, size, ORIGINALS):
             _copy_originals(connection, offset)

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Row, case, exists, func, select
 
 from app.admin.checklist import ENDINGS
 from app.admin.monitor.flags import Flag, flags_of
+from app.priority import give_way
 from app.runs.catalog import study_at
 from app.runs.clock import now_ms
 from app.runs.state import UNFINISHED
@@ -70,6 +71,7 @@ class RunSummary:
 
     @cached_property
     def flags(self) -> list[Flag]:
+        give_way()
         timeline = self.study.timeline(self.row.condition)
         finished_in_ms = self.duration_ms if self.standing == "complete" and not self.row.first_step else None
         return list(flags_of(self.tally, timeline, finished_in_ms, self.row.came_again))
@@ -98,6 +100,7 @@ def by_condition(study: Study, runs: Iterable[RunSummary]) -> dict[str, list[Run
 
 
 def _summary(row: Row[Any], study: Study, now: int) -> RunSummary:
+    give_way()
     sums, standing = _Sums.model_validate_json(row.state), row.status
     if standing in UNFINISHED:
         is_there = now - row.last_seen_ms <= study.design.absence.lose_place_after_minutes * 60_000
