@@ -1,0 +1,85 @@
+"""The manual stays complete: every study option, fact, export column, command and link."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from app.analysis.format.columns import TABLES
+from app.cli import main
+from app.export import toolbox
+from app.studies.schema import Design
+from app.studies.validation import sections_in
+from tests.support.server import study_file
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def keys_by_heading(page):
+    """What stands in backticks in the first column of each section's tables."""
+    sections = re.split(r"^#+ (.*)$", (ROOT / "docs" / page).read_text(), flags=re.MULTILINE)[1:]
+    return {
+        heading: set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", body, re.MULTILINE))))
+        for heading, body in zip(sections[::2], sections[1::2], strict=True)
+    }
+
+
+def tables_under(section):
+    yield section
+    for field in section.model_fields.values():
+        for inner in sections_in(field.annotation):
+            yield from tables_under(inner)
+
+
+def test_every_study_option_is_described_and_no_other():
+    described = keys_by_heading("study-file.md")
+    del described["The study file"], described["Wording"]
+    tables = {table.__name__: set(table.model_fields) - {"kind"} for table in tables_under(Design)}
+
+    assert [name for name, keys in tables.items() if not any(keys <= d for d in described.values())] == []
+    assert set().union(*described.values()) - {"extends", "kind"} == set().union(*tables.values())
+
+
+def test_every_fact_is_described():
+    facts = study_file("scarcity").study.timeline(None).places["quiz"].wording.facts
+
+    assert keys_by_heading("study-file.md")["Wording"] == set(facts)
+
+
+def test_every_export_column_is_described():
+    tables = {f"{name}.csv": columns for name, columns in TABLES.items()}
+    tables |= {"mouselab-mdp.csv": toolbox.TRIAL_COLUMNS, "Its participants.csv": toolbox.PARTICIPANT_COLUMNS}
+    described = keys_by_heading("dataset.md")
+
+    for heading, columns in tables.items():
+        assert described[heading] == {column.name for column in columns}
+
+
+def commands(group=main, words=()):
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(click.Context(group), name)
+        if isinstance(command, click.Group):
+            yield from commands(command, (*words, name))
+        else:
+            yield " ".join((*words, name)), command
+
+
+def test_every_command_and_flag_is_described():
+    page = (ROOT / "docs" / "commands.md").read_text()
+    flags = {flag for _, command in commands() for param in command.params for flag in param.opts}
+
+    assert [name for name, _ in commands() if f"| `{name}" not in page] == []
+    assert [flag for flag in flags if flag.startswith("--") and not re.search(rf"{flag}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
