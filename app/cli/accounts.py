@@ -51,7 +51,13 @@ def reset_password(name: str, password: str | None, data: Path) -> None:
 
 @user.command("link")
 @click.argument("name", required=False)
-@click.option("--url", default="http://127.0.0.1:8000", show_default=True, help="The server's address.")
+@click.option(
+    "--url",
+    default="http://127.0.0.1:8000",
+    show_default=True,
+    envvar="MOUSELAB_PUBLIC_URL",
+    help="The server's address.",
+)
 @data_option
 def print_link(name: str | None, url: str, data: Path) -> None:
     """Print a link that signs in once, as NAME or else as the owner."""
