@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-_EXPERIMENTERS_PATHS = ("/admin", "/api/")
+from app.accounts.access import EXPERIMENTERS_PATHS
+
 # However busy the server is, long work gets a turn this often.
 _LONGEST_WAIT_SECONDS = 0.2
 _SHORTEST_TURN_SECONDS = 0.003
@@ -16,7 +17,7 @@ _own = threading.local()
 
 def with_priority(application: WSGIApplication) -> WSGIApplication:
     def noting_participants(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if not environ["PATH_INFO"].startswith(_EXPERIMENTERS_PATHS):
+        if not environ["PATH_INFO"].startswith(EXPERIMENTERS_PATHS):
             _serving_participants.add(threading.get_ident())
         try:
             return application(environ, start_response)

@@ -30,7 +30,6 @@ def use_public_url(app: Flask) -> None:
         PUBLIC_URL=f"{scheme}://{host}",
         PREFERRED_URL_SCHEME=scheme,
         SERVER_NAME=host,
-        SESSION_COOKIE_SECURE=scheme == "https",
     )
     application = app.wsgi_app
 

@@ -18,7 +18,7 @@ from app.storage.database import db
 
 P = ParamSpec("P")
 
-_PATHS_WITH_SESSIONS = ("/admin", "/api/")
+EXPERIMENTERS_PATHS = ("/admin", "/api/")
 
 
 @dataclass
@@ -33,7 +33,7 @@ class _ExperimenterSessions(SecureCookieSessionInterface):
     """A participant's request neither reads a cookie nor sets one."""
 
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        return super().open_session(app, request) if request.path.startswith(_PATHS_WITH_SESSIONS) else None
+        return super().open_session(app, request) if request.path.startswith(EXPERIMENTERS_PATHS) else None
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
