@@ -27,18 +27,17 @@ def study_with_secrets(name, hidden_value, shown, key, code):
 
 def test_all_traffic_is_the_same_whatever_is_hidden(arrive, network):
     def traffic(*secrets):
-        network.exchanges.clear()
+        before = len(network.exchanges)
         person = arrive(study_with_secrets(*secrets), profile={})
         person.play_until(phase="playing")
         person.inspect(1)
         for node in (1, 2, 3):
             person.move(node)
         person.play_to_the_end()
-        person.page.close()
         token = person.token
         replies = [
             (each.path.replace(token, ""), each.reply.replace(token.encode(), b""))
-            for each in network.exchanges
+            for each in network.exchanges[before:]
         ]
         files = {
             reply for reply in replies if reply[0].startswith("/static/") and not reply[0].endswith(".svg")

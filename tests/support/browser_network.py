@@ -35,6 +35,7 @@ class Network:
         self.fault = None
         self._flowing = threading.Event()
         self._flowing.set()
+        self._paths = set()
 
     @contextmanager
     def stalled(self):
@@ -57,6 +58,10 @@ class Network:
 
     def _answer(self, request):
         body = request.get_data()
+        if request.path.endswith("/events") and request.path.removesuffix("/events") not in self._paths:
+            # A closing tab reports that it lost focus, which may arrive only when the next test has begun.
+            return Response(status=503)
+        self._paths.add(request.path)
         fault = self.fault if body else None
         if body:
             self._flowing.wait(PATIENCE_MS / 1000)
