@@ -9,11 +9,11 @@ from app.studies.section import overlay
 from app.studies.steps import AnyStep
 from app.studies.steps.base import Step
 from app.studies.steps.planning import Planning
-from app.studies.steps.planning.delays import MetaDelay, solution_key
+from app.studies.steps.planning.delays import MetaDelay
 from app.studies.timeline import Timeline
 from app.studies.validation import validate
 from app.task.environment import Environment
-from app.task.solver import Solution
+from app.task.solver import Solution, solution_key
 
 
 class Study:

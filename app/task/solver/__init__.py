@@ -2,10 +2,10 @@
 
 from app.task.environment import Environment
 from app.task.solver.arms import Unsolvable
-from app.task.solver.solution import Solution, StaleSolution
+from app.task.solver.solution import Solution, StaleSolution, solution_key
 from app.task.solver.space import MAX_STATES, number_arms
 
-__all__ = ["MAX_STATES", "Solution", "StaleSolution", "Unsolvable", "solve", "solver_obstacle"]
+__all__ = ["MAX_STATES", "Solution", "StaleSolution", "Unsolvable", "solution_key", "solve", "solver_obstacle"]
 
 
 def solver_obstacle(environment: Environment) -> str | None:

@@ -113,7 +113,7 @@ class Solution:
         """A line of JSON, then .npy arrays: the arms' tables, the distinct values, and their indices."""
         header = {
             "format": FORMAT,
-            "problem": _fingerprint(self.environment, self.click_cost),
+            "problem": solution_key(self.environment, self.click_cost),
             "mean_clicks": self.mean_clicks,
             "steps": [[(step.left, step.right) for step in states.steps] for states in self._states],
         }
@@ -132,7 +132,7 @@ class Solution:
         file = io.BytesIO(data)
         try:
             header = json.loads(file.readline())
-            if (header["format"], header["problem"]) != (FORMAT, _fingerprint(environment, click_cost)):
+            if (header["format"], header["problem"]) != (FORMAT, solution_key(environment, click_cost)):
                 raise ValueError("it has another format, or solves another problem")
             states = [
                 ArmStates([Step(left, right, np.load(file)) for left, right in steps], np.load(file))
@@ -149,7 +149,7 @@ def best_of(action_values: dict[int, float]) -> list[int]:
     return sorted(action for action, value in action_values.items() if value >= best - TIE)
 
 
-def _fingerprint(environment: Environment, click_cost: float) -> str:
+def solution_key(environment: Environment, click_cost: float) -> str:
     """Alike for 1 and 1.0, since a stored study may spell a number either way."""
     problem = json.loads(json.dumps([environment.to_json(), click_cost]), parse_int=float)
     return hashlib.sha256(json.dumps(problem).encode()).hexdigest()

@@ -1,7 +1,5 @@
 """A planning step's `delays` table: which feedback rule it uses, and how strongly."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
@@ -9,20 +7,15 @@ from pydantic import Field
 
 from app.studies.faults import Fault
 from app.studies.section import Seconds, Section
-from app.task.environment import Environment
 from app.task.feedback import ConstantWait, FeedbackRule
 from app.task.shaping import Shaping, shaping_obstacle
-from app.task.solver import solver_obstacle
+from app.task.solver import solution_key, solver_obstacle
 from app.task.tutor import ActionTutor, MetaTutor
 
 if TYPE_CHECKING:
     from app.studies.steps.planning.plan import Plan
 
 SecondsPerPoint = Annotated[float, Field(ge=0, le=1000)]
-
-
-def solution_key(environment: Environment, click_cost: float) -> str:
-    return hashlib.sha256(json.dumps([environment.to_json(), float(click_cost)]).encode()).hexdigest()
 
 
 def _unscaled_fee_faults(plan: "Plan") -> Iterator[Fault]:
