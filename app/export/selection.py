@@ -17,6 +17,7 @@ from app.studies.study import Study
 Format = Literal["dataset", "mcl-toolbox"]
 
 _RUNS_PER_QUERY = 200
+_ROWS_PER_TURN = 25
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,6 @@ class Selection:
             table.select().filter_by(run_id=run.row["id"]).order_by(*table.primary_key)
         )
         names = list(result.keys())
-        for row in result:
+        for rows in result.partitions(_ROWS_PER_TURN):
             give_way()
-            yield dict(zip(names, row, strict=True))
+            yield from (dict(zip(names, row, strict=True)) for row in rows)

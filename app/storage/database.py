@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
+from pydantic_core import from_json
 from sqlalchemy import JSON, URL, BigInteger, Connection, Double, MetaData, Text, event, make_url
 from sqlalchemy.exc import ArgumentError, IntegrityError, InternalError, OperationalError, TimeoutError
 from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
@@ -76,6 +77,8 @@ def connect(app: Flask, url: URL) -> None:
         # A failed statement's parameters would put run tokens and answers in the log.
         "hide_parameters": True,
         "connect_args": {"timeout": _SQLITE_LOCK_WAIT_SECONDS} if sqlite else _POSTGRES_TIMEOUTS,
+        # An export spends much of its time on this, and Python's own parser takes four times as long.
+        "json_deserializer": from_json,
         "pool_size": CONNECTIONS_PER_PROCESS,
         # After PostgreSQL restarts, every pooled connection is dead.
         "pool_pre_ping": not sqlite,
