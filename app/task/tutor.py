@@ -14,12 +14,15 @@ class Tutor(FeedbackRule):
     holds_action = True
     seconds_per_point: float
     base_seconds: float
+    max_seconds: int | None
 
     def _judge(self, worth: dict[int, float], action: int, advice: dict[str, Any]) -> Judgement:
         if action in best_of(worth):
             return Judgement(0, {"best": True, **advice}, loss=0.0)
         loss = max(worth.values()) - worth[action]
         delay_seconds = round_half_up(self.base_seconds + self.seconds_per_point * loss)
+        if self.max_seconds is not None:
+            delay_seconds = min(delay_seconds, self.max_seconds)
         return Judgement(delay_seconds, {"best": False, **advice}, loss=tidy(loss))
 
 
@@ -29,6 +32,7 @@ class ActionTutor(Tutor):
 
     seconds_per_point: float = 1
     base_seconds: float = 2
+    max_seconds: int | None = None
 
     def judge_move(self, trial: Trial, node: int) -> Judgement | None:
         if trial.path:
@@ -45,6 +49,7 @@ class MetaTutor(Tutor):
     solution: Solution
     seconds_per_point: float = 1
     base_seconds: float = 2
+    max_seconds: int | None = None
 
     def judge_click(self, trial: Trial, node: int) -> Judgement | None:
         return self._judge_planning(trial, node) if trial.would_charge(node) else None

@@ -129,6 +129,14 @@ def test_the_tutor_reveals_a_poor_click_only_after_its_delay(app):
     assert list(person.data["known"]) == ["1"]
 
 
+def test_a_capped_delay_is_shorter_and_the_loss_is_not(app):
+    person = at_first_trial(app, 'delays = { rule = "meta", max_seconds = 10 }')
+    person.do("move", node=1)
+
+    assert person.data["pause"]["seconds"] == 10
+    assert person.state.step_state["judgements"][0]["loss"] == pytest.approx(39.9653, abs=1e-4)
+
+
 def test_the_tutor_praises_a_best_click(app):
     person = at_first_trial(app, 'delays = { rule = "meta" }')
     person.do("click", node=3)

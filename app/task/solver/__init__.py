@@ -5,7 +5,15 @@ from app.task.solver.arms import Unsolvable
 from app.task.solver.solution import Solution, StaleSolution, solution_key
 from app.task.solver.space import MAX_STATES, number_arms
 
-__all__ = ["MAX_STATES", "Solution", "StaleSolution", "Unsolvable", "solution_key", "solve", "solver_obstacle"]
+__all__ = [
+    "MAX_STATES",
+    "Solution",
+    "StaleSolution",
+    "Unsolvable",
+    "solution_key",
+    "solve",
+    "solver_obstacle",
+]
 
 
 def solver_obstacle(environment: Environment) -> str | None:

@@ -62,6 +62,7 @@ class ShapingDelay(Section):
 class _TutorDelay(Section):
     base_seconds: Seconds = 2
     seconds_per_point: SecondsPerPoint = 1
+    max_seconds: int | None = Field(None, ge=1, le=3600)
 
     typical_seconds: ClassVar[float] = 10
 
@@ -73,7 +74,7 @@ class ActionDelay(_TutorDelay):
     rule: Literal["action"]
 
     def build(self, plan: "Plan") -> FeedbackRule:
-        return ActionTutor(self.seconds_per_point, self.base_seconds)
+        return ActionTutor(self.seconds_per_point, self.base_seconds, self.max_seconds)
 
     def faults(self, plan: "Plan") -> Iterator[Fault]:
         if plan.step.shown_trials < plan.step.trials:
@@ -86,7 +87,7 @@ class MetaDelay(_TutorDelay):
 
     def build(self, plan: "Plan") -> FeedbackRule:
         solution = plan.place.study.solutions[solution_key(plan.environment, plan.step.click_cost)]
-        return MetaTutor(solution, self.seconds_per_point, self.base_seconds)
+        return MetaTutor(solution, self.seconds_per_point, self.base_seconds, self.max_seconds)
 
     def faults(self, plan: "Plan") -> Iterator[Fault]:
         if obstacle := solver_obstacle(plan.environment):
