@@ -1,6 +1,7 @@
 """The numbers that wording may quote. They come from the design, so the two cannot disagree."""
 
 import math
+from bisect import bisect_left
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +65,7 @@ def _planning_facts(place: "Place") -> dict[str, Any]:
         "fee": board.spell(step.paid_click_cost),
         "lowest_value": board.spell(lowest),
         "highest_value": board.spell(highest),
+        **{f"size_{n}": board.spell(size) for n, size in enumerate(_round_sizes(max(-lowest, highest)), 1)},
         "values_bounded": board.is_bounded,
         "values_differ": len(set(board.problems)) != 1 and any(p.sd for p in board.environment.priors),
         "added_to_score": board.spell(step.added_to_score) if step.added_to_score else "",
@@ -75,6 +77,13 @@ def _planning_facts(place: "Place") -> dict[str, Any]:
         "delay_rule": step.delays.rule if step.delays else "none",
         "wait_seconds": step.delays.seconds if isinstance(step.delays, ConstantDelay) else 0,
     }
+
+
+def _round_sizes(largest: float) -> list[float]:
+    """Four rising round amounts, of which the last is the first to reach `largest`."""
+    sizes = [step * 10.0**power for power in range(-4, 10) for step in (1, 2.5, 5)]
+    last = max(bisect_left(sizes, largest), 3)
+    return sizes[last - 3 : last + 1]
 
 
 def _percentage(share: Decimal) -> str:

@@ -65,6 +65,20 @@ def test_instructions_practice_and_quiz_follow_the_design():
     assert study.boards["practice"].environment.tree == study.boards["web"].environment.tree
 
 
+@pytest.mark.parametrize(
+    ("values", "scale"),
+    [
+        ("[-48, 48]", "$5 $10 $25 $50"),
+        ("[-500, 20]", "$50 $100 $250 $500"),
+        ("[0, 1]", "$0.10 $0.25 $0.50 $1"),
+    ],
+)
+def test_the_surveys_scale_follows_the_values(values, scale):
+    place = extending(f"environments.web.values = {values}").study.timeline("control").places["web_survey"]
+
+    assert place.step.asked(place)[0]["options"][:4] == [f"Up to {size}" for size in scale.split()]
+
+
 def test_wording_follows_the_theme_the_unit_and_a_ragged_tree_of_normal_values():
     study = extending(
         """
