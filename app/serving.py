@@ -51,6 +51,8 @@ def run_server(app: Flask, listener: socket.socket, workers: int) -> None:
     if sys.platform == "win32":
         import waitress
 
+        # It would otherwise warn of every request that waits for a thread.
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         _connect(app)
         waitress.serve(app, sockets=[listener], threads=CONNECTIONS_PER_PROCESS, connection_limit=500)
     else:
