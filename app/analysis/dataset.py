@@ -84,6 +84,10 @@ class Dataset:
             raise UserError(f"The data has no participant {id!r}.")
         return Participant(id, self._conditions[id], tuple(self.records(self._scored_trials(id))))
 
+    def trial_numbers(self, id: str) -> list[int]:
+        """Those of `participant(id).trials`. They have gaps where rows were taken out of the table."""
+        return list(map(int, self._scored_trials(id).trial))
+
     def records(self, trials: pd.DataFrame) -> Iterator[TrialRecord]:
         """A record for each row of a selection from `self.trials`."""
         for row in trials[list(TrialRecord.__slots__)].itertuples(index=False):

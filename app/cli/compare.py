@@ -27,13 +27,13 @@ def compare(fits: Path, out: Path, bootstraps: int, seed: int) -> None:
     from app.analysis.selection import comparison
 
     with modelling.stages() as stage:
-        results = comparison.compare(fits, out, bootstraps, seed, stage)
+        results, caveats = comparison.compare(fits, out, bootstraps, seed, stage)
     for condition, found in results.items():
         shares = ", ".join(
             f"{family} {standing['share']:.2f}" for family, standing in found["mechanism"].items()
         )
         click.echo(f"{condition or 'Shares'}: {shares}")
-    click.echo(f"Open {out / 'report.html'}")
+    click.echo("\n".join([*caveats, f"Open {out / 'report.html'}"]))
 
 
 @click.command()
@@ -69,7 +69,7 @@ def recover(
 
     names = None if models is None else in_order(modelling.listed(models, "--models"))
     with modelling.stages() as stage:
-        results = recovery.recover(
+        results, caveats = recovery.recover(
             fits,
             out,
             simulations=simulations,
@@ -80,8 +80,5 @@ def recover(
         )
     for condition, found in results.items():
         for family, credits in found.items():
-            credited = recovery.credited_family(credits)
-            verdict = "the largest" if credited == family else f"less than {credited}"
-            share = credits[family]["share"]
-            click.echo(f"{condition}: {family} gets {share:.2f} of its own data, {verdict}.".lstrip(": "))
-    click.echo(f"Open {out / 'report.html'}")
+            click.echo(f"{condition}: {recovery.verdict(family, credits)}".lstrip(": "))
+    click.echo("\n".join([*caveats, f"Open {out / 'report.html'}"]))

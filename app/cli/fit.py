@@ -53,6 +53,7 @@ def fit(
     scheduler: str | None,
 ) -> None:
     """Fit learning models to each participant. Run it again to resume."""
+    from app.analysis.fitting.folder import FitFolder
     from app.analysis.fitting.method import Method
     from app.analysis.fitting.run import fit_all
     from app.analysis.fitting.workers import Workers
@@ -64,6 +65,7 @@ def fit(
         raise UserError("--evaluations goes with --optimizer tpe.")
     names = MODEL_NAMES if models is None else in_order(modelling.listed(models, "--models"))
     people = modelling.chosen_participants(data, participants)
+    caveats = modelling.tell_caveats(data, people)
     with modelling.stages() as stage:
         made = fit_all(
             people,
@@ -72,8 +74,14 @@ def fit(
             repeats=repeats,
             method=Method(update, optimizer, evaluations, seed),
             library_file=library,
+            caveats=caveats,
             workers=Workers(jobs, scheduler),
             stage=stage,
         )
     kept = len(people) * len(names) * repeats - made
     click.echo(f"Made {made:,} fits{f' and kept {kept:,} from before' if kept else ''}: {out / 'fits.csv'}")
+    if others := FitFolder(out).fitted_participants() - {person.id for person in people}:
+        click.echo(
+            f"It also holds earlier fits of participants not chosen this time ({len(others):,}, such as "
+            f"{min(others)}). `compare` counts them unless you delete their rows."
+        )

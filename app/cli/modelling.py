@@ -57,6 +57,17 @@ def chosen_participants(data: "Dataset", ids: str | None) -> "list[Participant]"
     return people
 
 
+def tell_caveats(data: "Dataset", people: "list[Participant]") -> list[str]:
+    """Print those that the data's notes have not already given, and return them all."""
+    from app.analysis.features.caveats import caveats_for
+
+    caveats = caveats_for(data, people)
+    for caveat in caveats:
+        if not any(note.startswith(caveat) for note in data.notes):
+            click.echo(caveat)
+    return caveats
+
+
 @contextmanager
 def stages() -> "Iterator[Stage]":
     """A progress bar for each stage of the work. A log file gets a line as each begins."""

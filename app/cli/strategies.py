@@ -22,7 +22,8 @@ def strategies(data: "Dataset", out: Path, library: Path | None, participants: s
     from app.analysis.strategies.report import write_strategies
 
     people = modelling.chosen_participants(data, participants)
+    modelling.tell_caveats(data, people)
     with modelling.stages() as stage:
-        write_strategies(people, out, library, stage)
+        write_strategies(data, people, out, library, stage)
     n_trials = sum(len(person.trials) for person in people)
     click.echo(f"Labelled {n_trials:,} trials in {out / 'strategies.csv'}. Open {out / 'report.html'}")

@@ -1,9 +1,11 @@
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
+from app.analysis import load
 from app.analysis.features import FEATURE_NAMES
 from app.analysis.fitting.run import fit_all
 from app.analysis.models import MODEL_NAMES, Model
@@ -11,8 +13,8 @@ from app.analysis.report import style
 from app.analysis.strategies import scripted
 from app.cli import main
 from tests.support.environments import WEB
-from tests.support.lab_data import lab_rows, symmetric, write_lab
-from tests.support.players import played_by
+from tests.support.lab_data import lab_rows, symmetric, without, write_lab
+from tests.support.players import learner, played_by
 
 
 @pytest.fixture(autouse=True)
@@ -79,6 +81,57 @@ def test_recovery_credits_the_true_families(tmp_path):
     recovery = json.loads((tmp_path / "out" / "recovery.json").read_text())["c"]
     assert list(recovery) == ["vanilla", "self", "env"]
     assert output.count("the largest") == 3, recovery
+
+
+def test_fits_of_one_family_are_not_recovered(tmp_path):
+    fit_all([learner()], ["vanilla-skip", "env"], tmp_path)
+    assert "only one family" in mouselab("recover", tmp_path, "--out", tmp_path / "out", exit_code=1)
+
+
+def test_a_comparison_of_unfinished_fits_says_so(source, tmp_path):
+    mouselab("fit", source, "--out", tmp_path, "--models", "self,env", "--repeats", 1, "--jobs", 1)
+    lines = (tmp_path / "fits.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "fits.csv").write_text("".join(lines[:3]))
+    assert "Only 1 of the 3 participants" in mouselab("compare", tmp_path, "--out", tmp_path / "out")
+    assert "Only 1 of the 3 participants" in (tmp_path / "out" / "report.html").read_text()
+
+    cut_in_its_bic = ",".join(lines[2].split(",")[:9]) + ",1"
+    (tmp_path / "fits.csv").write_text("".join(lines[:2]) + cut_in_its_bic)
+    assert "row 3 is cut short" in mouselab("compare", tmp_path, "--out", tmp_path / "out", exit_code=1)
+
+
+def test_fit_tells_of_earlier_participants_who_are_no_longer_chosen(source, tmp_path):
+    command = "fit", source, "--out", tmp_path, "--models", "self", "--jobs", 1
+    assert "earlier fits" not in mouselab(*command)
+    assert "not chosen this time (1, such as 2)" in mouselab(*command, "--participants", "0,1")
+
+
+def test_a_missing_score_is_refused_before_any_fit(tmp_path):
+    rows = lab_rows(WEB, click_cost=1)
+    write_lab(tmp_path, rows[:-1] + without(rows[-1:], "score", "path"))
+    command = "fit", tmp_path, "--out", tmp_path / "fits", "--jobs", 1
+    assert "lacks a score or a fee of participant 3" in mouselab(*command, exit_code=1)
+    assert not (tmp_path / "fits").exists()
+    assert "Made 8 fits" in mouselab(*command, "--models", "self")
+
+
+def test_what_the_features_do_not_know_is_said_with_the_results(library, tmp_path):
+    write_lab(tmp_path, lab_rows(WEB, revealed_states=["1"], actionTimes=[150, 2000, 2100]))
+    said = [
+        mouselab("strategies", tmp_path, "--out", tmp_path / "s", "--library", library),
+        mouselab("fit", tmp_path, "--out", tmp_path / "f", "--models", "self", "--jobs", 1),
+        mouselab("compare", tmp_path / "f", "--out", tmp_path / "c"),
+        *((tmp_path / out / "report.html").read_text() for out in "sc"),
+    ]
+    for text in said:
+        assert (text.count("nodes were shown free"), text.count("clicks came after a move")) == (1, 1)
+
+
+def test_strategies_keep_the_datasets_trial_numbers(source, library, tmp_path):
+    data = load(source)
+    replace(data, trials=data.trials[data.trials.trial != 2]).write(tmp_path / "data")
+    mouselab("strategies", tmp_path / "data", "--out", tmp_path, "--library", library, "--participants", 0)
+    assert [int(row["trial"]) for row in rows_of(tmp_path / "strategies.csv")] == [1, *range(3, 16)]
 
 
 def test_strategies_with_a_library_file(source, library, tmp_path):

@@ -6,7 +6,7 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.analysis.dataset import Participant, TrialRecord
 from app.analysis.fitting.job import WEIGHT_COLUMNS, Row
@@ -48,6 +48,12 @@ FitKey = tuple[str, str, int]
 """Participant, model and repeat."""
 
 
+class Inputs(NamedTuple):
+    method: Method
+    participants: dict[str, Participant]
+    caveats: list[str]
+
+
 class FitFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -62,28 +68,43 @@ class FitFolder:
     def library_file(self) -> Path | None:
         return self._library_file if self._library_file.is_file() else None
 
-    def inputs(self) -> tuple[Method, dict[str, Participant]]:
+    def inputs(self) -> Inputs:
         document = File.on_disk(self._inputs_file, str(self._inputs_file)).json()
         try:
             if document["format_version"] > FORMAT_VERSION:
                 raise UserError(f"{self.path} was written by a newer mouselab-server. Upgrade to read it.")
-            return Method(**document["method"]), _participants_from_json(document)
+            method, caveats = Method(**document["method"]), list(document.get("caveats", ()))
+            return Inputs(method, _participants_from_json(document), caveats)
         except (LookupError, TypeError, ValueError) as error:
             raise UserError(f"{self._inputs_file} is not as `fit` wrote it.") from error
 
-    def begin(self, method: Method, participants: Sequence[Participant], library: Path | None) -> set[FitKey]:
+    def fitted_participants(self) -> set[str]:
+        return {participant for participant, _, _ in self._read_rows()}
+
+    def begin(
+        self,
+        method: Method,
+        participants: Sequence[Participant],
+        library: Path | None,
+        caveats: Sequence[str],
+    ) -> set[FitKey]:
         """Record the inputs, and return the fits that an earlier run with the same inputs has made."""
         known: dict[str, Participant] = {}
         library_bytes = library.read_bytes() if library else None
         if done := self._read_rows():
-            known = self._check_resumable(method, participants, library_bytes)
+            _, known, earlier_caveats = self._check_resumable(done, method, participants, library_bytes)
+            caveats = list(dict.fromkeys([*earlier_caveats, *caveats]))
         self.path.mkdir(parents=True, exist_ok=True)
         if library_bytes:
             _replace(self._library_file, library_bytes)
         else:
             self._library_file.unlink(missing_ok=True)
         everyone = known | {person.id: person for person in participants}
-        document = {"format_version": FORMAT_VERSION, "method": dataclasses.asdict(method)}
+        document = {
+            "format_version": FORMAT_VERSION,
+            "method": dataclasses.asdict(method),
+            "caveats": caveats,
+        }
         _replace(self._inputs_file, json.dumps(document | _participants_to_json(everyone.values())).encode())
         self._write_rows(done)
         return set(done)
@@ -97,16 +118,29 @@ class FitFolder:
         """Put the rows in an order that does not depend on which job ended first."""
         self._write_rows(self._read_rows())
 
+    def check_known(self, fitted: set[str], known: Iterable[str]) -> None:
+        if strangers := fitted.difference(known):
+            raise UserError(
+                f"{self.fits_file} has a participant {min(strangers)}, and {self._inputs_file.name} "
+                "does not. If a spreadsheet changed the ids, put them back."
+            )
+
     def _check_resumable(
-        self, method: Method, participants: Sequence[Participant], library_bytes: bytes | None
-    ) -> dict[str, Participant]:
+        self,
+        done: Iterable[FitKey],
+        method: Method,
+        participants: Sequence[Participant],
+        library_bytes: bytes | None,
+    ) -> Inputs:
         def refusal(cause: str) -> UserError:
             return UserError(f"{self.path} already holds fits {cause}. Choose another folder for --out.")
 
         if not self.has_inputs:
             raise refusal(f"but no {self._inputs_file.name} to say how they were made")
-        earlier, known = self.inputs()
-        for option, value in dataclasses.asdict(earlier).items():
+        earlier = self.inputs()
+        known = earlier.participants
+        self.check_known({participant for participant, _, _ in done}, known)
+        for option, value in dataclasses.asdict(earlier.method).items():
             if value != getattr(method, option):
                 raise refusal(f"made with --{option} {value}")
         if library_bytes != (self.library_file and self.library_file.read_bytes()):
@@ -114,7 +148,7 @@ class FitFolder:
         for person in participants:
             if person.id in known and _spelt(person) != _spelt(known[person.id]):
                 raise refusal(f"of other data for participant {person.id}")
-        return known
+        return earlier
 
     def _read_rows(self) -> dict[FitKey, list[str]]:
         if not self.fits_file.exists():

@@ -1,5 +1,6 @@
 """Fit models to participants, carrying on from whatever the folder already holds."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from app.analysis.fitting.folder import FitFolder
 from app.analysis.fitting.job import Job, run_job
 from app.analysis.fitting.method import Method
 from app.analysis.fitting.workers import Workers
+from app.analysis.models.experience import Experience
 from app.analysis.models.names import ModelName
 from app.analysis.strategies.library import Library, read_library, settings_of
 from app.analysis.strategies.scripted import choose_library
@@ -29,6 +31,15 @@ def library_for(
     return choose_library(file, settings_of(participants), stage("Preparing strategies", 1))
 
 
+def _check_scores(participants: Sequence[Participant], models: Sequence[str]) -> None:
+    """Refuse at once what would otherwise stop the fits part of the way through."""
+    for person in participants:
+        if any(math.isnan(trial.score) for trial in person.trials):
+            experience = Experience(person)
+            for name in models:
+                experience.rewards(ModelName.parse(name).rule)
+
+
 def fit_all(
     participants: Sequence[Participant],
     models: Sequence[str],
@@ -37,14 +48,16 @@ def fit_all(
     repeats: int = 2,
     method: Method = Method(),  # noqa: B008
     library_file: Path | None = None,
+    caveats: Sequence[str] = (),
     workers: Workers = Workers(),  # noqa: B008
     stage: Stage = unwatched,
 ) -> int:
-    """Returns how many fits were still to be made."""
+    """Returns how many fits were still to be made. The `caveats` are kept for the comparison's report."""
+    _check_scores(participants, models)
     if library_file:
         read_library(library_file, [])  # A faulty file is refused before the folder is touched.
     folder = FitFolder(out)
-    done = folder.begin(method, participants, library_file)
+    done = folder.begin(method, participants, library_file, caveats)
     wanted = [(model, repeat) for model in models for repeat in range(1, repeats + 1)]
     pending = [(p, fits) for p in participants if (fits := [f for f in wanted if (p.id, *f) not in done])]
     # The longest go first, so that no worker is left with a long one at the end.

@@ -46,7 +46,7 @@ class Experience:
             if np.isnan(self.reward_table(rule)).any():
                 raise UserError(
                     f"The data lacks a score or a fee of participant {self.participant.id}, "
-                    f"which the {rule.name} models learn from."
+                    f"which the {rule.name} models learn from. The self models need no score."
                 )
             self._complete.add(rule.name)
         return self._tables[rule.name]

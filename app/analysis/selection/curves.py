@@ -6,7 +6,7 @@ from random import Random
 import pandas as pd
 
 from app.analysis.dataset import Participant
-from app.analysis.fitting.folder import FitFolder
+from app.analysis.fitting.folder import Inputs
 from app.analysis.fitting.method import seed_for
 from app.analysis.fitting.run import Stage
 from app.analysis.report import Report, colour
@@ -24,10 +24,8 @@ FAMILY_COLOURS = {name: colour(place) for place, name in enumerate(("vanilla", "
 _MEASURES = {"expected_score": "Expected score", "clicks": "Clicks"}
 
 
-def simulate_curves(
-    conditions: dict[str, ConditionFits], folder: FitFolder, seed: int, stage: Stage
-) -> Curves:
-    method, people = folder.inputs()
+def simulate_curves(conditions: dict[str, ConditionFits], inputs: Inputs, seed: int, stage: Stage) -> Curves:
+    method, people, _ = inputs
     advance = stage("Simulating", sum(len(fits.participants) for fits in conditions.values()))
     curves: Curves = {}
     for condition, fits in conditions.items():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from app.analysis.compiled import Floats
-from app.analysis.fitting.folder import PARAMETER_COLUMNS, FitFolder
+from app.analysis.fitting.folder import PARAMETER_COLUMNS, FitFolder, Inputs
 from app.analysis.fitting.job import WEIGHT_COLUMNS
 from app.analysis.format.cells import unguard_text
 from app.analysis.models.names import ModelName, in_order
@@ -56,7 +56,7 @@ class ConditionFits:
                 if (participant, model) not in self.repeats:
                     raise UserError(
                         f"Participant {participant} has no fit of {model}, though others in the same "
-                        "condition do. Finish the fits, or leave that participant or model out."
+                        "condition do. Run `fit` again to finish, or leave that participant or model out."
                     )
 
     def bics(self) -> Floats:
@@ -97,12 +97,28 @@ def read_fits(path: Path) -> dict[str, ConditionFits]:
     return {condition: ConditionFits(by_condition[condition]) for condition in conditions}
 
 
+def read_inputs(folder: FitFolder, conditions: dict[str, ConditionFits]) -> Inputs:
+    """What the fits were made from, with one more caveat if some participants have none."""
+    inputs = folder.inputs()
+    fitted = {id for fits in conditions.values() for id in fits.participants}
+    folder.check_known(fitted, inputs.participants)
+    if len(fitted) < len(inputs.participants):
+        inputs.caveats.append(
+            f"Only {len(fitted):,} of the {len(inputs.participants):,} participants given to `fit` have "
+            "fits. If it was interrupted, run it again: it begins with those who clicked most, so these are "
+            "not a fair sample."
+        )
+    return inputs
+
+
 @cache
 def _model_name(text: str) -> str:
     return str(ModelName.parse(text))
 
 
 def _read_fit(row: Row) -> Fit:
+    if any(place >= len(row.cells) for place in row.table.places(WEIGHT_COLUMNS[-1])):
+        raise UserError(f"{row.where} is cut short. Run `fit` again to finish.")
     name = row.required("model", row.text("model"))
     try:
         model = _model_name(name)

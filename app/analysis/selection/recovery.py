@@ -19,20 +19,21 @@ from app.analysis.models.model import Model, Update
 from app.analysis.report import Report
 from app.analysis.report.numbers import percent
 from app.analysis.report.style import INK
-from app.analysis.selection.fits import ConditionFits, Fit, read_fits
+from app.analysis.selection.fits import ConditionFits, Fit, read_fits, read_inputs
 from app.analysis.selection.gibbs import Standing, select
-from app.analysis.selection.partitions import families_of
-from app.analysis.selection.report import standing_cells
-from app.analysis.selection.simulation import participant_of, stand_in
+from app.analysis.selection.partitions import Families, families_of
+from app.analysis.selection.report import CLOSE_BIC, standing_cells
+from app.analysis.selection.simulation import stand_in
 from app.errors import UserError
 
 _LEAST_GAIN_FROM_LEARNING = 1
 """In log-likelihood."""
+_SURE_EXCEEDANCE = 0.95
 
 
 class Credit(Standing):
     best_fit: float
-    """The part of the simulated participants whose lowest BIC is in this family."""
+    """The part of the simulated participants that this family fits clearly better than any other."""
 
 
 Recovery = dict[str, dict[str, dict[str, Credit]]]
@@ -48,12 +49,16 @@ def recover(
     seed: int = 0,
     workers: Workers,
     stage: Stage = unwatched,
-) -> Recovery:
-    """`models`, if given, are the only ones to be simulated from. Every fitted model is fitted again."""
+) -> tuple[Recovery, list[str]]:
+    """The recovery, and the caveats that go with it. `models`, if given, are the only ones to be simulated
+    from. Every fitted model is fitted again."""
     folder = FitFolder(path if path.is_dir() else path.parent)
     if not folder.has_inputs:
         raise UserError(f"{path} is not a folder that `fit` wrote, so it has no trials to simulate.")
-    conditions, (method, people) = read_fits(path), folder.inputs()
+    conditions = read_fits(path)
+    method, people, caveats = read_inputs(folder, conditions)
+    if all(len(families_of(f.models, "mechanism", f.always_feedback)) < 2 for f in conditions.values()):
+        raise UserError(f"{path} has fits of only one family, so there is no other to confuse it with.")
     fitted = list({model for fits in conditions.values() for model in fits.models})
     if missing := [model for model in models or () if model not in fitted]:
         raise UserError(f"{path} has no fits of {missing[0]}.")
@@ -88,8 +93,8 @@ def recover(
         always_feedback = conditions[condition].always_feedback
         recovery[condition][family] = _credit(ConditionFits(refits[condition, family]), always_feedback, seed)
     (out / "recovery.json").write_text(json.dumps(recovery, indent=2), encoding="utf-8")
-    _write_report(out, recovery, simulations)
-    return recovery
+    _write_report(out, recovery, simulations, caveats)
+    return recovery, caveats
 
 
 def _sources(
@@ -110,7 +115,7 @@ def _sources(
 
 
 def _learns(people: dict[str, Participant], update: Update, fit: Fit) -> bool:
-    model, person, parameters = Model(fit.model, update), participant_of(fit, people), fit.parameters()
+    model, person, parameters = Model(fit.model, update), people[fit.participant], fit.parameters()
     learning = model.log_likelihood(person, **parameters)
     parameters["learning_rate"] = 0
     return learning - model.log_likelihood(person, **parameters) > _LEAST_GAIN_FROM_LEARNING
@@ -118,21 +123,37 @@ def _learns(people: dict[str, Participant], update: Update, fit: Fit) -> bool:
 
 def _credit(refits: ConditionFits, always_feedback: bool, seed: int) -> dict[str, Credit]:
     families = families_of(refits.models, "mechanism", always_feedback)
-    winners = [refits.best(id, refits.models).model for id in refits.participants]
+    winners = [_clear_winner(refits, id, families) for id in refits.participants]
     return {
-        family: Credit(
-            **standing, best_fit=sum(model in families[family] for model in winners) / len(winners)
-        )
+        family: Credit(**standing, best_fit=winners.count(family) / len(winners))
         for family, standing in select(refits, families, 1, seed_for(seed)).items()
     }
 
 
-def credited_family(credits: dict[str, Credit]) -> str:
-    return max(credits, key=lambda family: credits[family]["share"])
+def _clear_winner(refits: ConditionFits, participant: str, families: Families) -> str | None:
+    """Refits that find no learning all but tie, and the one that takes the fewest steps wins by a hair."""
+    (lowest, family), *others = sorted(
+        (refits.best(participant, models).bic, family) for family, models in families.items()
+    )
+    return family if all(bic - lowest >= CLOSE_BIC for bic, _ in others) else None
 
 
-def _write_report(out: Path, recovery: Recovery, simulations: int) -> None:
+def verdict(family: str, credits: dict[str, Credit]) -> str:
+    """What became of the data simulated from `family`."""
+    credited = max(credits, key=lambda other: credits[other]["share"])
+    place = "the largest" if credited == family else f"less than {credited}"
+    doubt = "" if _is_sure(credits[credited]) else ", though more --simulations could change the order"
+    return f"{family} gets {credits[family]['share']:.2f} of its own data, {place}{doubt}."
+
+
+def _is_sure(credit: Credit) -> bool:
+    return credit["exceedance"] >= _SURE_EXCEEDANCE
+
+
+def _write_report(out: Path, recovery: Recovery, simulations: int, caveats: list[str]) -> None:
     report = Report(out, "Model recovery", "How far a comparison of these fits can be trusted.")
+    for caveat in caveats:
+        report.warning(caveat)
     report.method(
         f"For each family there were {simulations} simulations, in which a participant's best model of that "
         "family played their trials. Fitted models that do not learn were passed over, unless none does. "
@@ -141,10 +162,10 @@ def _write_report(out: Path, recovery: Recovery, simulations: int) -> None:
     for number, (condition, found) in enumerate(recovery.items(), 1):
         report.section(condition or "All participants")
         for family, credits in found.items():
-            if (credited := credited_family(credits)) != family:
+            if not _is_sure(credits[family]):
                 report.warning(
-                    f"Data from {family} is credited mostly to {credited}. In this condition, a small share "
-                    f"for {family} is no evidence against it."
+                    f"{verdict(family, credits)} In this condition, a small share for {family} is weak "
+                    "evidence against it."
                 )
         families = list(next(iter(found.values())))
         caption = (
@@ -167,12 +188,11 @@ def _write_report(out: Path, recovery: Recovery, simulations: int) -> None:
             ("True family", "Share", "95% interval", "Exceedance"),
             [(true, *standing_cells(row[true])) for true, row in found.items()],
         )
+        wins = {true: [credit["best_fit"] for credit in row.values()] for true, row in found.items()}
         report.table(
-            "How often each family holds a simulated participant's best-fitting model.",
-            ("True family", *families),
-            [
-                (true, *(percent(credit["best_fit"]) for credit in row.values()))
-                for true, row in found.items()
-            ],
+            f"How often each family fits a simulated participant best, by at least {CLOSE_BIC} in BIC. The "
+            "shares above rest mostly on these participants.",
+            ("True family", *families, "No clear winner"),
+            [(true, *map(percent, [*parts, max(1 - sum(parts), 0)])) for true, parts in wins.items()],
         )
     report.write()

@@ -31,7 +31,7 @@ _MECHANISMS = (
     "shown, it counts as vanilla.",
 )
 _STANDING_HEADER = ("Share", "95% interval", "Exceedance")
-_CLOSE_BIC = 2
+CLOSE_BIC = 2
 
 
 def write_report(
@@ -40,9 +40,12 @@ def write_report(
     comparison: Comparison,
     bootstraps: int,
     curves: Curves | None,
+    caveats: list[str],
 ) -> None:
     sizes = ", ".join(f"{len(fits.participants)} in {name or 'all'}" for name, fits in conditions.items())
     report = Report(out, "Model comparison", f"Participants: {sizes}.")
+    for caveat in caveats:
+        report.warning(caveat)
     report.headline(
         {
             f"{condition}: use self-evaluation".lstrip(": "): percent(
@@ -122,7 +125,7 @@ def _agreement(report: Report, conditions: dict[str, ConditionFits]) -> None:
     rows = []
     for condition, fits in conditions.items():
         if gaps := [found[-1].bic - found[0].bic for found in fits.repeats.values() if len(found) > 1]:
-            close = percent(float(np.mean(np.array(gaps) < _CLOSE_BIC)))
+            close = percent(float(np.mean(np.array(gaps) < CLOSE_BIC)))
             rows.append((condition, len(gaps), *np.quantile(gaps, [0.5, 0.9, 1]).tolist(), close))
     if not rows:
         report.warning("Each model was fitted only once, so nothing shows whether the fits converged.")
@@ -130,7 +133,7 @@ def _agreement(report: Report, conditions: dict[str, ConditionFits]) -> None:
     report.table(
         "How well repeats agree: the range of BIC over the repeats of one model and participant. "
         "A wide range means that a repeat stopped at a poorer optimum.",
-        ("Condition", "Fits", "Median", "90th percentile", "Largest", f"Under {_CLOSE_BIC}"),
+        ("Condition", "Fits", "Median", "90th percentile", "Largest", f"Under {CLOSE_BIC}"),
         rows,
     )
 

@@ -6,20 +6,13 @@ from random import Random
 from app.analysis.dataset import Participant, TrialRecord
 from app.analysis.models.model import Model, Update
 from app.analysis.selection.fits import Fit
-from app.errors import UserError
 from app.task.strategy import Strategy, play
 from app.task.trial import Rules, Trial
 
 
-def participant_of(fit: Fit, participants: dict[str, Participant]) -> Participant:
-    if fit.participant not in participants:
-        raise UserError(f"fits.csv has a participant {fit.participant}, and inputs.json does not.")
-    return participants[fit.participant]
-
-
 def stand_in(fit: Fit, participants: dict[str, Participant], update: Update, rng: Random) -> Participant:
     """The fitted model, given the same hidden values, fees and feedback as its participant."""
-    person, player = participant_of(fit, participants), Model(fit.model, update).player(**fit.parameters())
+    person, player = participants[fit.participant], Model(fit.model, update).player(**fit.parameters())
     return dataclasses.replace(
         person, trials=tuple(play_again(player, trial, rng) for trial in person.trials)
     )

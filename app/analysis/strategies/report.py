@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from threadpoolctl import threadpool_limits
 
-from app.analysis.dataset import Participant
+from app.analysis.dataset import Dataset, Participant
+from app.analysis.features.caveats import caveats_for
 from app.analysis.fitting.run import Stage, unwatched
 from app.analysis.format.cells import csv_chunks
 from app.analysis.format.columns import Column
@@ -34,7 +35,11 @@ Sequences = Mapping[str, list[tuple[str, ...]]]
 
 
 def write_strategies(
-    participants: Sequence[Participant], out: Path, library_file: Path | None, stage: Stage = unwatched
+    data: Dataset,
+    participants: Sequence[Participant],
+    out: Path,
+    library_file: Path | None,
+    stage: Stage = unwatched,
 ) -> None:
     library = choose_library(library_file, settings_of(participants), stage("Preparing strategies", 1))
     out.mkdir(parents=True, exist_ok=True)
@@ -48,7 +53,7 @@ def write_strategies(
         {"participant": person.id, "trial": number, "strategy": strategy, "condition": person.condition}
         | vars(inference)
         for person, inference in inferred
-        for number, strategy in enumerate(inference.strategies, 1)
+        for number, strategy in zip(data.trial_numbers(person.id), inference.strategies, strict=True)
     )
     (out / "strategies.csv").write_text("".join(csv_chunks(_COLUMNS, rows)), encoding="utf-8", newline="")
 
@@ -68,6 +73,8 @@ def write_strategies(
         "their choices and their chance of switching fitted to them. A label is the closest strategy in the "
         "library, which need not be a close one."
     )
+    for caveat in caveats_for(data, participants):
+        report.warning(caveat)
     report.section("Over trials")
     _draw_shifts(report, sequences, ranked[:_STRATEGIES_DRAWN])
     report.section("Strategies in use")

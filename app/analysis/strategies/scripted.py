@@ -15,7 +15,8 @@ from app.analysis.features.catalogue import CLICKING, NOT_IN_STRATEGIES
 from app.analysis.models.decisions import N_ACTIVE, Decisions, join, pack_trial
 from app.analysis.models.regression import softmax_regression
 from app.analysis.strategies.library import Library, Setting, read_library
-from app.task.strategies import STRATEGIES
+from app.task.strategies import STRATEGIES, ScriptedStrategy
+from app.task.strategies.players import Searcher
 from app.task.strategy import play
 from app.task.trial import Rules, Trial
 
@@ -37,11 +38,17 @@ def choose_library(
         for setting, table in weights.items():
             for row, strategy in zip(table, STRATEGIES.values(), strict=True):
                 if strategy.suits(setting.environment):
-                    row[:] = _fit_weights(strategy.name, setting)
+                    row[:] = _fit_weights(strategy.name, _as_played(strategy, setting))
                 advance(1 / len(settings) / len(STRATEGIES))
     return Library(
         tuple(STRATEGIES), tuple(strategy.description for strategy in STRATEGIES.values()), weights
     )
+
+
+def _as_played(strategy: ScriptedStrategy, setting: Setting) -> Setting:
+    """Imported data can have another mean fee in every trial. Fees that lead to the same play share a fit."""
+    fee = 0 if isinstance(strategy.make(), Searcher) else float(f"{setting.unscaled_click_cost:.2g}")
+    return Setting(setting.environment, fee)
 
 
 def expected_score(name: str, setting: Setting) -> tuple[float, float] | None:

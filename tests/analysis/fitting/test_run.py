@@ -68,6 +68,14 @@ def test_fits_made_another_way_are_not_mixed_in(people, tmp_path):
     assert (tmp_path / "fits.csv").read_bytes() == before
 
 
+def test_ids_that_a_spreadsheet_changed_are_not_fitted_twice(tmp_path):
+    people, fits = [learner(id="007")], tmp_path / "fits.csv"
+    fit_all(people, MODELS, tmp_path)
+    fits.write_bytes(fits.read_bytes().replace(b"\n007,", b"\n7,"))
+    with pytest.raises(UserError, match="has a participant 7, and inputs"):
+        fit_all(people, MODELS, tmp_path)
+
+
 def test_someone_elses_table_is_not_overwritten(people, tmp_path):
     (tmp_path / "fits.csv").write_text("participant,bic\n1,2\n")
     with pytest.raises(UserError, match="not as `fit` wrote it"):
