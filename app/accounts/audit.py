@@ -14,7 +14,7 @@ def record(action: str, study_name: str | None = None, detail: str = "") -> None
     `action` is a few words in the past tense. The log outlives an erasure, so `detail` may hold our own
     participant ids but never a Prolific id or an answer.
     """
-    actor = g.get("actor", "a visitor") if has_request_context() else "the command line"
+    actor = g.get("actor", "a visitor" if has_request_context() else "the command line")
     db.session.add(
         AuditEntry(at_ms=now_ms(), actor=actor, action=action, study_name=study_name, detail=detail)
     )

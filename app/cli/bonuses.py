@@ -33,11 +33,13 @@ def bonuses(study: str, mark_paid: Path | None, data: Path) -> None:
 
 def _print_list(stored: "StoredStudy") -> None:
     from app.accounts import audit
+    from app.admin.jobs.payment import refuse_if_under_way
     from app.prolific import ledger
     from app.prolific.dues import currency_of, dues_in, spell_pence, spell_people, total_pence
     from app.prolific.lists import parts_to_paste
     from app.prolific.people import take_roll
 
+    refuse_if_under_way(stored)
     owed = dues_in(take_roll(stored))
     if dues := [due for due in owed if not due.hold]:
         total = f"{spell_pence(total_pence(dues), currency_of(dues))} to {spell_people(len(dues))}"
@@ -49,6 +51,7 @@ def _print_list(stored: "StoredStudy") -> None:
             if len(parts) > 1:
                 _tell(f"Paste lines {first} to {last} by themselves, into the Prolific study {study_id}.")
             first = last + 1
+        _tell(f"Check that the study is in {currency_of(dues)} on Prolific too: it converts nothing.")
         _tell(f"{total}. Save this list, and once it is paid record that with --mark-paid FILE.")
     else:
         _tell("There is nobody to list.")

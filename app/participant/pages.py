@@ -4,12 +4,13 @@ from flask import Blueprint, current_app, redirect, render_template, request, ur
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
+from app.prolific.entrants import note_entry, turn_away_if_erased
 from app.prolific.entry_token import check_entry_token
-from app.prolific.statuses import note_entry
 from app.runs.catalog import find_study, study_at
 from app.runs.entry import Link, TurnedAway, enter, enter_simulated
 from app.storage.database import db
 from app.storage.runs import Run
+from app.studies.study import Study
 
 pages = Blueprint("participant", __name__)
 
@@ -24,8 +25,13 @@ def entry(study_name: str) -> ResponseReturnValue:
     if marker := request.args.get("simulated"):
         run = enter_simulated(stored, marker, current_app.config["SECRET_KEY"])
     else:
-        link, token = Link.from_query(request.args), request.args.get("prolific_token")
-        run = enter(stored, link, lambda study: check_entry_token(study, link, token, request.host_url))
+        link = Link.from_query(request.args)
+
+        def vouch(study: Study) -> None:
+            check_entry_token(study, link, request.args.get("prolific_token"), request.host_url)
+            turn_away_if_erased(stored, link)
+
+        run = enter(stored, link, vouch)
         note_entry(stored, run)
     return redirect(url_for(".run_page", token=run.token))
 

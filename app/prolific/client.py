@@ -20,8 +20,9 @@ MAX_BONUSES = 200
 _API_URL = "https://api.prolific.com/api/v1"
 _PAGE_SIZE = 100
 _MAX_PAGES = 500
-_ATTEMPTS = 5
-_LONGEST_WAIT_SECONDS = 10
+# After a 429: how many attempts in all, and the longest wait in seconds before one.
+_BRIEF_PATIENCE = 5, 10
+_LONG_PATIENCE = 10, 300
 # A time-out or a conflict may be reported while the request is still being carried out.
 _REFUSING_STATUSES = frozenset(range(400, 500)) - {408, 409}
 
@@ -68,6 +69,15 @@ class BonusSetUp(BaseModel):
     amount: int
 
 
+class _Cost(BaseModel):
+    currency: str = Field(
+        pattern=r"^[A-Za-z]{3}$",
+        validation_alias=AliasChoices(
+            AliasPath("bonuses", "rewards", "currency"), AliasPath("rewards", "rewards", "currency")
+        ),
+    )
+
+
 class _Page(BaseModel):
     results: list[Reported]
     next_page: str | None = Field(None, validation_alias=AliasPath("_links", "next", "href"))
@@ -102,7 +112,9 @@ def _api_token() -> str:
 class Client:
     """`with Client() as prolific: ...`. It may be shared between threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, patient: bool = False) -> None:
+        """A patient one waits out a rate limit for minutes, which a web request cannot."""
+        self._attempts, self._longest_wait_seconds = _LONG_PATIENCE if patient else _BRIEF_PATIENCE
         if not has_api_token():
             raise UserError("Set PROLIFIC_API_TOKEN in the server's environment to use Prolific's API.")
         # The HTTP library's own complaint about a header would quote the token.
@@ -133,6 +145,10 @@ class Client:
             return False
         return True
 
+    def currency(self, study_id: str) -> str:
+        """From the study's costs, because Prolific documents none for the study itself."""
+        return _read(self._send("GET", f"/studies/{study_id}/cost/"), _Cost).currency.upper()
+
     def submissions(self, study_id: str) -> Iterator[Reported]:
         # Pages are asked for by number, so that no link in a reply can lead the token elsewhere.
         for number in range(1, _MAX_PAGES + 1):
@@ -156,9 +172,10 @@ class Client:
 
     def pay_bonuses(self, set_up: BonusSetUp) -> None:
         """Prolific pays each time it is asked, so this is sent once, whatever comes back."""
-        self._send("POST", f"/bulk-bonus-payments/{set_up.id}/pay/", attempts=1)
+        self._send("POST", f"/bulk-bonus-payments/{set_up.id}/pay/", once=True)
 
-    def _send(self, method: str, path: str, attempts: int = _ATTEMPTS, **request: Any) -> httpx.Response:
+    def _send(self, method: str, path: str, once: bool = False, **request: Any) -> httpx.Response:
+        attempts = 1 if once else self._attempts
         for attempt in range(1, attempts + 1):
             try:
                 response = self._http.request(method, path, **request)
@@ -171,7 +188,7 @@ class Client:
             if response.is_success:
                 return response
             wait = _wait_seconds(response, attempt)
-            if response.status_code != 429 or attempt == attempts or wait > _LONGEST_WAIT_SECONDS:
+            if response.status_code != 429 or attempt == attempts or wait > self._longest_wait_seconds:
                 break
             time.sleep(wait)
         raise _failure(response)

@@ -11,10 +11,9 @@ from app.analysis.reading.files import File
 from app.errors import UserError
 from app.prolific import ledger
 from app.prolific.dues import Due, batches, bonus_lines, confirmed_dues
-from app.prolific.ids import digest
+from app.prolific.entrants import has_entered
 from app.prolific.people import take_roll
-from app.storage.database import db
-from app.storage.prolific import Entrant, Payment
+from app.storage.prolific import Payment
 from app.storage.studies import StoredStudy
 from app.studies.pay import to_pence
 
@@ -55,7 +54,7 @@ def record_paid(stored: StoredStudy, file: File) -> Recorded:
     """Record exactly the lines of a list that was paid, whoever else has finished since it was made."""
     people = {person.run.prolific_pid: person for person in take_roll(stored).people}
     amounts = read_list(file)
-    erased = {pid for pid in amounts if pid not in people and _had_a_run(stored, pid)}
+    erased = {pid for pid in amounts if pid not in people and has_entered(stored, pid)}
     if unknown := sorted(amounts.keys() - people.keys() - erased):
         raise UserError(f"{file} lists {unknown[0]}, who has no run in {stored.name}. Nothing was recorded.")
     listed = [Due(people[pid], pence) for pid, pence in amounts.items() if pid in people]
@@ -80,7 +79,3 @@ def read_list(file: File) -> dict[str, int]:
     if not any(amounts.values()):
         raise UserError(f"{file} holds no lines of the form ID,1.39")
     return {pid: pence for pid, pence in amounts.items() if pence}
-
-
-def _had_a_run(stored: StoredStudy, pid: str) -> bool:
-    return db.session.get(Entrant, (stored.id, digest(stored, pid))) is not None

@@ -9,6 +9,7 @@ from app.accounts import audit
 from app.errors import UserError
 from app.prolific import ledger
 from app.prolific.client import BonusSetUp, Client, ProlificError, Refused
+from app.prolific.currency import currency_paid_in
 from app.prolific.dues import (
     Due,
     batches,
@@ -48,11 +49,19 @@ def why_not_by_api(dues: Sequence[Due]) -> str | None:
     return None
 
 
-def pay(stored: StoredStudy, run_ids: Collection[int], confirmed: str, prolific: Client) -> list[Payment]:
-    """Pay what was confirmed, a request at a time, and stop at the first that is not accepted."""
+def payable_dues(stored: StoredStudy, run_ids: Collection[int], confirmed: str) -> list[Due]:
+    """As far as we can tell without asking Prolific."""
     dues = confirmed_dues(stored, run_ids, confirmed)
     if reason := why_not_by_api(dues):
         raise UserError(reason)
+    return dues
+
+
+def pay(stored: StoredStudy, run_ids: Collection[int], confirmed: str, prolific: Client) -> list[Payment]:
+    """Pay what was confirmed, a request at a time, and stop at the first that is not accepted."""
+    dues = payable_dues(stored, run_ids, confirmed)
+    if (theirs := currency_paid_in(dues, prolific)) not in (None, ours := currency_of(dues)):
+        raise UserError(f"These amounts are in {ours}, and Prolific would pay {theirs}. Nothing was paid.")
     try:
         # Someone may have pasted a list and not told us, or restored an older backup.
         look_again(stored, [due.person for due in dues], prolific)

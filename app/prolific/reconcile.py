@@ -6,9 +6,8 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from app.prolific.people import AWAITING_REVIEW, SUBMITTED, UNDER_WAY, Person, Roll, take_roll
+from app.prolific.people import AWAITING_REVIEW, SUBMITTED, UNDER_WAY, Person, Roll
 from app.storage.runs import participant_id
-from app.storage.studies import StoredStudy
 
 KINDS = {
     "absent_here": "Complete on Prolific, absent here",
@@ -25,6 +24,7 @@ KINDS = {
 
 # Prolific approves in the background, so for a while an unchanged status means nothing.
 _APPROVAL_PATIENCE_MS = 10 * 60_000
+_WAY_BACK_TO_PROLIFIC_MS = 2 * 60_000
 _UNFINISHED = {
     "entered": "They went no further than the consent page",
     "active": "They have not reached the end",
@@ -49,10 +49,6 @@ class Mismatch:
     @property
     def participant(self) -> str | None:
         return participant_id(self.run_id) if self.run_id else None
-
-
-def mismatches(stored: StoredStudy) -> list[Mismatch]:
-    return mismatches_in(take_roll(stored))
 
 
 def mismatches_in(roll: Roll) -> list[Mismatch]:
@@ -110,8 +106,8 @@ def _of_finisher(person: Person, own: Row[Any]) -> Iterator[tuple[str, str]]:
     elif own.status == "REJECTED":
         yield "rejected", "Their data is complete."
     elif own.status not in SUBMITTED:
-        finished_since = own.status in UNDER_WAY and person.run.last_seen_ms > own.loaded_ms
-        if not finished_since:
+        only_just_finished = person.run.last_seen_ms > own.loaded_ms - _WAY_BACK_TO_PROLIFIC_MS
+        if not (own.status in UNDER_WAY and only_just_finished):
             yield "not_submitted", f"Their data is complete, but their submission is {own.status.lower()}."
 
 

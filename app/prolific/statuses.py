@@ -29,6 +29,7 @@ _PARALLEL_READS = 4
 class Loaded:
     submissions: int
     erased: int
+    studies: Sequence[str] = ()
     unknown_studies: Sequence[str] = ()
 
     def __str__(self) -> str:
@@ -36,22 +37,7 @@ class Loaded:
         return f"{self.submissions:,} submission{'s' * (self.submissions != 1)}{left_out}"
 
 
-def note_entry(stored: StoredStudy, run: Run) -> None:
-    """Tie what we hold of this person to their run, so that erasing the run erases all of it."""
-    if run.mode != "live" or not run.prolific_pid:
-        return
-    digests = [digest(stored, id_) for id_ in (run.prolific_pid, run.prolific_session_id) if id_]
-    if all(db.session.get(Entrant, (stored.id, known)) for known in digests):
-        return
-    lock_study(db.session.connection(), stored.id)
-    for known in digests:
-        db.session.merge(Entrant(study_id=stored.id, digest=known))
-    theirs = update(Submission).filter_by(study_id=stored.id, prolific_pid=run.prolific_pid)
-    db.session.execute(theirs.values(run_id=run.id))
-    db.session.commit()
-
-
-def load_from_api(stored: StoredStudy, prolific: Client) -> Loaded:
+def load_from_api(stored: StoredStudy, prolific: Client, logged: bool = True) -> Loaded:
     """All or nothing: half a listing would make the other half look absent."""
     asked_ms, study_ids = now_ms(), _prolific_study_ids(stored)
     prolific.check_token()
@@ -61,8 +47,9 @@ def load_from_api(stored: StoredStudy, prolific: Client) -> Loaded:
     listed = [(one, study_id) for study_id in known for one in prolific.submissions(study_id)]
     homes = {one.id: study_id for one, study_id in listed}
     loaded = _store(stored, [one for one, _ in listed], asked_ms, homes)
-    audit.record("loaded statuses", stored.name, f"From Prolific's API: {loaded}")
-    return Loaded(loaded.submissions, loaded.erased, sorted(set(study_ids) - set(known)))
+    if logged:
+        audit.record("loaded statuses", stored.name, f"From Prolific's API: {loaded}")
+    return Loaded(loaded.submissions, loaded.erased, known, sorted(set(study_ids) - set(known)))
 
 
 def load_from_export(stored: StoredStudy, file: File) -> Loaded:
@@ -117,6 +104,9 @@ def _store(
             if one.id not in rows:
                 rows[one.id] = Submission(study_id=stored.id, id=one.id, status=one.status, code=one.code)
                 db.session.add(rows[one.id])
+            elif rows[one.id].loaded_ms > loaded_ms:
+                # A load that began after this one has overtaken it.
+                continue
             row = rows[one.id]
             row.run_id, row.loaded_ms = run_id or row.run_id, loaded_ms
             row.prolific_pid = one.prolific_pid or row.prolific_pid

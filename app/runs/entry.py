@@ -83,9 +83,13 @@ def enter(stored: StoredStudy, link: Link, vouch: Callable[[Study], None] = lamb
             add_unless_there(
                 RepeatEntry(run_id=run.id, prolific_session_id=link.session_id, entered_ms=now_ms())
             )
-        message = f"Each person can take part only once, and you have already begun or finished. {RETURN_IT}"
-        raise TurnedAway("You have been here before", message, 409)
+        raise been_here_before()
     return run
+
+
+def been_here_before() -> TurnedAway:
+    message = f"Each person can take part only once, and you have already begun or finished. {RETURN_IT}"
+    return TurnedAway("You have been here before", message, 409)
 
 
 def simulation_marker(secret: str, study_name: str, strategy: str, seed: str | None = None) -> str:

@@ -36,12 +36,22 @@ class Submission(Base):
 
 
 class Entrant(Base):
-    """An id that has had a run. If it has none now, it was erased and must not be loaded again."""
+    """An id that has had a run. If it has none now, it was erased and must not be loaded or enter again."""
 
     __tablename__ = "prolific_entrants"
 
     study_id: Mapped[StudyKey]
     digest: Mapped[str] = mapped_column(primary_key=True)
+
+
+class DealtWith(Base):
+    """A mismatch that needs no more attention, for as long as it says the same."""
+
+    __tablename__ = "prolific_dealt_with"
+
+    study_id: Mapped[StudyKey]
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
 
 
 class Payment(Base):

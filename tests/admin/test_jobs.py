@@ -1,4 +1,3 @@
-import threading
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -6,16 +5,10 @@ import pytest
 
 from app.admin.jobs import board, runner
 from app.runs.catalog import require_study
-from tests.support.experimenter import Experimenter, words
+from tests.support.experimenter import Experimenter, wait_for_jobs, words
 from tests.support.exports import exported
 from tests.support.server import add_study
 from tests.support.studies import STUDY_PAGE
-
-
-def wait_for_jobs():
-    for thread in threading.enumerate():
-        if thread.name.startswith("job "):
-            thread.join()
 
 
 def claim(app, kind):

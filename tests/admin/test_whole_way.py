@@ -36,10 +36,14 @@ class AtTheDashboard:
         self.page.get_by_role("navigation", name="Study").get_by_role("link", name=name).click()
 
     def sees(self, text, and_checks=True):
-        expect(self.page.locator("main")).to_contain_text(text, timeout=PATIENCE_MS)
+        # A page on a slow server rests for up to a minute between refreshes.
+        expect(self.page.locator("main")).to_contain_text(text, timeout=3 * PATIENCE_MS)
         if and_checks:
             self.page.wait_for_load_state()
+            # A refresh must not swap the page's parts while axe is looking at them.
+            self.page.evaluate("() => { HTMLElement.prototype.replaceWith = () => {}; }")
             assert axe_violations(self.page) == []
+            self.page.evaluate("delete HTMLElement.prototype.replaceWith")
 
 
 def test_the_whole_way(app, new_page):  # noqa: F811
@@ -65,9 +69,10 @@ def test_the_whole_way(app, new_page):  # noqa: F811
         ann.tab("Watch")
         ann.sees("Entered")
         submissions = [prolific.add(code="FINISHED") for _ in range(3)]
-        first = BrowserParticipant(new_page(), app)
+        first = BrowserParticipant(their_page := new_page(), app)
         first.open(filled_in(link, submissions[0]))
         assert first.play_to_the_end() == "FINISHED"
+        their_page.close()
         Participant(app, filled_in(link, submissions[1])).finish(comment="<script>alert(1)</script>")
         page.bring_to_front()
         # With no reload: the page refreshes itself.
@@ -90,6 +95,8 @@ def test_the_whole_way(app, new_page):  # noqa: F811
         ann.sees(re.compile("exported.*opened the study.*edited the study.*created the study", re.DOTALL))
         ann.press("Accounts")
         ann.sees("API tokens")
+        # Or it may still be asking for its icon when the server stops.
+        page.close()
 
 
 def create_and_edit(ann):
@@ -139,8 +146,8 @@ def look_at_participant(ann, pid):
     ann.page.wait_for_selector(".replay .board")
     ann.press("Replay Trial 2")
     ann.sees(re.compile(r"Trial 2, 0\.4 s: moved to"))
+    expect(ann.page.locator(".replay .node.walked")).to_have_count(3, timeout=PATIENCE_MS)
     assert ann.page.locator(".replay .node.revealed").count() == 1
-    assert ann.page.locator(".replay .node.walked").count() == 3
 
 
 def reconcile_and_pay(ann, prolific):
@@ -155,5 +162,4 @@ def reconcile_and_pay(ann, prolific):
     ann.sees("Pay £1.00 to 2 people?")
     assert prolific.bonuses == {}
     ann.press("Pay £1.00 now")
-    ann.page.wait_for_selector(".notice[role=status]")
-    ann.sees("£1.00")
+    ann.sees("Prolific accepted £1.00 to 2 people")

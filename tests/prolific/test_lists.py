@@ -5,8 +5,10 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.admin.jobs import board
 from app.cli import main
 from app.prolific.dues import bonus_lines
+from app.runs.catalog import require_study
 from tests.support.prolific_study import STUDY
 from tests.support.server import add_study
 from tests.support.studies import STUDY_PAGE
@@ -58,6 +60,16 @@ def test_the_command_prints_only_the_list_and_records_exactly_what_was_pasted(st
     assert "Already in a payment" in bonuses("--mark-paid", saved).stderr
     assert bonuses().stdout == f"{later.pid},0.05\n"
     assert (study.ticked("/bonuses"), study.payments) == ([later.run_id], [("paid", 139)])
+
+
+def test_the_command_lists_nobody_while_the_dashboard_is_paying(study, app, bonuses, clock):
+    study.finishers(139)
+    # The command goes by the real time, which may have run on.
+    clock.advance(3600)
+    with app.app_context():
+        board.claim(require_study("test"), "payment", "Paying £1.39 to 1 person")
+    result = bonuses()
+    assert (result.exit_code, result.stdout, "still under way" in result.stderr) == (1, "", True)
 
 
 def test_a_saved_list_is_recorded_whole_or_not_at_all(study, bonuses, tmp_path):

@@ -5,12 +5,14 @@ import pytest
 from sqlalchemy import update
 
 from app.accounts import audit
+from app.errors import UserError
+from app.prolific import paying
 from app.prolific.client import Client
+from app.runs.catalog import require_study
 from app.storage.database import db
 from app.storage.runs import Run
-from tests.support.experimenter import Experimenter, words
 from tests.support.participant import prolific_link
-from tests.support.prolific_study import PAGE
+from tests.support.prolific import PATIENCE_SECONDS
 from tests.support.studies import STUDY_PAGE
 
 both_databases = pytest.mark.both_databases
@@ -24,6 +26,12 @@ def owed(study):
     return {first.pid: [139], second.pid: [5]}
 
 
+def pay_directly(app, form):
+    """As a job does, but with nothing to keep two from running at once."""
+    with app.app_context(), Client() as client:
+        return paying.pay(require_study("test"), set(form["run"]), form["confirmed"], client)
+
+
 @both_databases
 def test_bonuses_and_partial_pay_are_paid_to_the_penny(study, prolific, app):
     failed = study.enter("RETURNED", "QUIZ").fail_quiz()
@@ -34,14 +42,14 @@ def test_bonuses_and_partial_pay_are_paid_to_the_penny(study, prolific, app):
     total = f"£{(139 + partial) / 100:.2f} to 2 people"
     assert f"Pay {total}?" in study.post("/bonuses", run=study.ticked("/bonuses"))
     assert prolific.calls["set_up"] == 0
-    assert f"Prolific accepted the payment of {total}." in study.pay()
+    assert f"Prolific accepted {total}." in study.pay()
     assert prolific.bonuses == {finisher.pid: [139], failed.submission.pid: [partial]}
     assert "2 not yet seen on Prolific" in study.read()
     assert "Prolific shows the bonus for 2 people." in study.post("/payments/1/check")
     assert study.payments == [("paid", 139 + partial)]
     with app.app_context():
-        actions = [entry.action for entry in audit.entries("test", None, 10)]
-    assert actions[::-1][:3] == ["loaded statuses", "began a payment", "paid bonuses"]
+        log = [f"{entry.actor} {entry.action}" for entry in audit.entries("test", None, 10)]
+    assert log[::-1][:3] == ["owner loaded statuses", "owner began a payment", "owner paid bonuses"]
 
 
 @both_databases
@@ -71,11 +79,12 @@ def test_a_button_pressed_twice_pays_once(study, prolific, owed):
 
 @both_databases
 def test_workers_that_race_past_every_check_pay_once(study, prolific, make_app, owed):
-    form, workers = study.confirmation(), [Experimenter(make_app()) for _ in range(3)]
-    prolific.meanwhile["set_up"] = threading.Barrier(3, timeout=20).wait
+    form, workers = study.confirmation(), [make_app() for _ in range(3)]
+    prolific.meanwhile["set_up"] = threading.Barrier(3, timeout=PATIENCE_SECONDS).wait
     with ThreadPoolExecutor(3) as pool:
-        pages = list(pool.map(lambda worker: words(worker.post(f"{PAGE}/bonuses/pay", **form)), workers))
-    assert sorted("got in first" in page for page in pages) == [False, True, True]
+        attempts = [pool.submit(pay_directly, worker, form) for worker in workers]
+    refusals = [attempt.exception() for attempt in attempts if attempt.exception()]
+    assert [(type(one), "got in first" in str(one)) for one in refusals] == [(UserError, True)] * 2
     assert (prolific.bonuses, study.payments) == (owed, [("accepted", 144)])
 
 
@@ -93,7 +102,8 @@ def test_a_time_out_is_in_doubt_until_checked(study, prolific, impatient, monkey
 
     monkeypatch.setattr(Client, "pay_bonuses", send_impatiently)
     assert "is in doubt" in study.post("/bonuses/pay", **form)
-    monkeypatch.delenv("PROLIFIC_TIMEOUT_SECONDS")
+    monkeypatch.setenv("PROLIFIC_TIMEOUT_SECONDS", str(PATIENCE_SECONDS))
+    assert prolific.hanging.wait(PATIENCE_SECONDS)
     assert "already in a payment" in study.post("/bonuses/pay", **form)
     assert "does not show the bonus for 2 people yet" in study.post("/payments/1/check")
     assert "may still be paying" in study.post("/payments/1/release")
@@ -115,7 +125,7 @@ def test_a_crash_mid_way_is_in_doubt_and_ends_with_one_payment(study, prolific, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Client, "pay_bonuses", crash)
         with pytest.raises(SystemExit):
-            study.pay()
+            pay_directly(study.app, study.confirmation())
     assert "is in doubt" in study.read()
     assert study.ticked("/bonuses") == []
     clock.advance(3600)

@@ -53,6 +53,9 @@ def test_what_happened_after_the_statuses_were_loaded_is_no_mismatch(study, cloc
     study.enter()
     assert study.flagged == []
     study.sync()
+    assert study.flagged == []
+    clock.advance(120)
+    study.sync()
     assert study.flagged == [("not_submitted", working.submission.pid)]
 
 
@@ -131,5 +134,19 @@ def test_erasure_leaves_no_id_and_a_later_load_brings_none_back(study, prolific)
     assert "Loaded 1 submission, leaving out 3 of people who were erased" in study.sync()
     study.upload(prolific.demographic_export().replace(early.pid, "CONSENT_REVOKED"))
     assert [id for id in [*ids, API_TOKEN] if id in study.database] == []
+    for session_id in (early.id, None):
+        again = study.app.test_client().get(prolific_link("test", early.pid, session_id))
+        assert (again.status_code, "You have been here before" in again.text) == (409, True)
+    assert early.pid not in study.database
     assert kept.id in study.database
     assert study.flagged == []
+
+
+def test_a_newcomers_second_tab_is_not_taken_for_someone_erased(study, app, monkeypatch):
+    def first_tab_gets_in(*_):
+        monkeypatch.undo()
+        pages_opened.append(app.test_client().get(link).location)
+
+    link, pages_opened = prolific_link("test"), []
+    monkeypatch.setattr("app.participant.pages.check_entry_token", first_tab_gets_in)
+    assert [app.test_client().get(link).location] == pages_opened

@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 
 from app.accounts.links import sign_in_link
 from app.accounts.users import owner
@@ -20,6 +21,12 @@ def form_token(response):
 def words(response):
     """A page's text, without its tags and with single spaces."""
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def wait_for_jobs():
+    for thread in threading.enumerate():
+        if thread.name.startswith("job "):
+            thread.join()
 
 
 class Experimenter:

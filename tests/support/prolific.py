@@ -19,6 +19,8 @@ from tests.support.server import serving
 
 API_TOKEN = "stand-in-token-3f9a"
 STUDY_ID = "5" * 24
+# Long enough for a busy machine. Only a failing test ever waits this long.
+PATIENCE_SECONDS = 120
 
 
 @dataclass
@@ -46,6 +48,8 @@ class StandIn:
     def __init__(self):
         self.submissions = {}
         self.study_ids = {STUDY_ID}
+        self.currency = "GBP"
+        self.retry_after = "0"
         self.key_ids = ["first"]
         self.calls = defaultdict(int)
         self.unapprovable = set()
@@ -55,7 +59,7 @@ class StandIn:
         self.backlog = []
         self.meanwhile = {}
         """By endpoint, something to call when a request arrives."""
-        self.hang_up = threading.Event()
+        self.hanging, self.hang_up = threading.Event(), threading.Event()
         self._set_ups, self._faults = {}, defaultdict(list)
         self._lock = threading.Lock()
         self.app = self._application()
@@ -119,6 +123,10 @@ class StandIn:
 
     def study(self, id):
         return {"id": id} if id in self.study_ids else error(404, "Not found.")
+
+    def cost(self, id):
+        parts = {part: {"amount": 0, "currency": self.currency} for part in ("rewards", "fees", "tax")}
+        return {"rewards": parts, "bonuses": None} if id in self.study_ids else error(404, "Not found.")
 
     def listing(self):
         page, size = request.args.get("page", 1, int), request.args.get("page_size", 20, int)
@@ -188,6 +196,7 @@ class StandIn:
         app = Flask(__name__)
         app.get("/api/v1/users/me/")(self.me)
         app.get("/api/v1/studies/<id>/")(self.study)
+        app.get("/api/v1/studies/<id>/cost/")(self.cost)
         app.get("/api/v1/submissions/")(self.listing)
         app.get("/api/v1/submissions/<id>/")(self.submission)
         app.post("/api/v1/submissions/bulk-approve/")(self.approve)
@@ -214,12 +223,13 @@ class StandIn:
 
     def _failure(self, how):
         if how == "timeout":
-            self.hang_up.wait(10)
+            self.hanging.set()
+            self.hang_up.wait()
         if how in ("timeout", "html"):
             return "<h1>Bad gateway</h1>", 502
         if how == "nonsense":
             return secrets.token_hex(4) + " is not JSON", 200
-        return *error(how, "It went wrong."), {"Retry-After": "0"}
+        return *error(how, "It went wrong."), {"Retry-After": self.retry_after}
 
 
 @contextmanager
@@ -231,6 +241,7 @@ def standing_in():
             "PROLIFIC_API_URL": f"{address}/api/v1",
             "PROLIFIC_KEYS_URL": f"{address}/.well-known/study/jwks.json",
             "PROLIFIC_API_TOKEN": API_TOKEN,
+            "PROLIFIC_TIMEOUT_SECONDS": str(PATIENCE_SECONDS),
         }
         for name, value in stand_in.environment.items():
             patch.setenv(name, value)

@@ -6,12 +6,13 @@ from io import BytesIO
 from sqlalchemy import delete, insert, select
 
 from app.prolific import ledger
-from app.prolific.reconcile import mismatches
+from app.prolific.people import take_roll
+from app.prolific.reconcile import mismatches_in
 from app.runs.catalog import latest_version, require_study
 from app.runs.clock import now_ms
 from app.storage.database import db
 from app.storage.runs import Run
-from tests.support.experimenter import Experimenter, words
+from tests.support.experimenter import Experimenter, wait_for_jobs, words
 from tests.support.participant import Participant, prolific_id
 from tests.support.prolific import STUDY_ID
 from tests.support.server import add_study
@@ -73,10 +74,13 @@ class ProlificStudy:
         return submissions
 
     def post(self, path, **fields):
-        """The words of the page that a form of the Prolific tab leads to."""
+        """The words of the page that a form of the Prolific tab leads to, once any job has ended."""
         self.experimenter.page = f"http://localhost{PAGE}"
         response = self.experimenter.post(PAGE + path, **fields)
         assert response.status_code == 200, words(response)
+        if "data-refresh-seconds" in response.text:
+            wait_for_jobs()
+            response = self.experimenter.get(self.experimenter.page)
         return words(response)
 
     def read(self, path=""):
@@ -100,7 +104,8 @@ class ProlificStudy:
         """The fields of the form that shows the total, for those ticked unless `run_ids` says otherwise."""
         run_ids = run_ids or self.ticked("/bonuses")
         page = self.experimenter.post(f"{PAGE}/bonuses", run=run_ids).text
-        return {"run": run_ids, "confirmed": re.search(r'name="confirmed" value="(\w+)"', page)[1]}
+        confirmed = re.search(r'name="confirmed" value="(\w+)"', page)[1]
+        return {"run": run_ids, "confirmed": confirmed, "currency_checked": "on"}
 
     def pay(self, run_ids=None):
         return self.post("/bonuses/pay", **self.confirmation(run_ids))
@@ -117,7 +122,8 @@ class ProlificStudy:
     @property
     def flagged(self):
         with self.app.app_context():
-            return [(found.kind, found.prolific_pid) for found in mismatches(require_study("test"))]
+            found = mismatches_in(take_roll(require_study("test")))
+            return [(mismatch.kind, mismatch.prolific_pid) for mismatch in found]
 
     @property
     def payments(self):

@@ -1,1 +1,1 @@
-"""Commands that the dashboard runs in another process, so that participants never wait for them."""
+"""Long work that is done outside any request, so that nobody waits for it."""

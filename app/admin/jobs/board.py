@@ -12,7 +12,7 @@ from app.storage.jobs import Job, JobKind, JobStatus
 from app.storage.studies import StoredStudy
 
 GIVEN_UP_AFTER_MS = 60_000
-_INTERRUPTED = "The server stopped before it was finished. Please start it again."
+INTERRUPTED = "The server stopped before it was finished. Please start it again."
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def progress(stored: StoredStudy, kind: JobKind) -> Progress | None:
     if (job := db.session.scalar(latest)) is None:
         return None
     if job.status == "running" and now_ms() - job.alive_ms > GIVEN_UP_AFTER_MS:
-        return Progress("failed", job.description, job.started_ms, _INTERRUPTED)
+        return Progress("failed", job.description, job.started_ms, INTERRUPTED)
     return Progress(job.status, job.description, job.started_ms, job.failure)
 
 
@@ -62,6 +62,13 @@ def vouch_for(job_id: int, **outcome: str | bytes | None) -> bool:
 
 def discard(stored: StoredStudy, kind: JobKind) -> None:
     db.session.execute(delete(Job).filter_by(study_id=stored.id, kind=kind))
+    db.session.commit()
+
+
+def discard_if_ended(stored: StoredStudy, kind: JobKind) -> None:
+    lock_study(db.session.connection(), stored.id)
+    if not is_running(stored, kind):
+        discard(stored, kind)
     db.session.commit()
 
 

@@ -1,4 +1,4 @@
-"""Running a job's `mouselab` commands at low priority, watched over by a thread."""
+"""Seeing a job through in a thread. Heavy work is left to `mouselab` commands at low priority."""
 
 import atexit
 import os
@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from flask import Flask, current_app
+from flask import Flask, current_app, g
 from sqlalchemy.exc import OperationalError
 
 from app.admin.jobs import board
@@ -31,6 +31,41 @@ _NICENESS = 10
 def start(job_id: int, work: Work) -> None:
     app: Flask = current_app._get_current_object()  # type: ignore[attr-defined]
     threading.Thread(target=_see_through, args=(app, job_id, work), name=f"job {job_id}", daemon=True).start()
+
+
+def start_light(job_id: int, work: Callable[[], bytes | None]) -> None:
+    """For work that mostly waits on the network, and so needs no process. It logs as whoever started it."""
+    app: Flask = current_app._get_current_object()  # type: ignore[attr-defined]
+    actor = g.get("actor", "the server")
+
+    def with_heartbeat(_: Command) -> bytes | None:
+        g.actor, ended = actor, threading.Event()
+        heart = threading.Thread(target=_beat_until, args=(app, job_id, ended), daemon=True)
+        heart.start()
+        try:
+            return work()
+        finally:
+            # Or a lock that the work still holds would keep the last beat waiting.
+            db.session.rollback()
+            ended.set()
+            heart.join()
+
+    start(job_id, with_heartbeat)
+
+
+def _beat_until(app: Flask, job_id: int, ended: threading.Event) -> None:
+    with app.app_context():
+        while not ended.wait(_HEARTBEAT_SECONDS):
+            _is_still_wanted(job_id)
+
+
+def _is_still_wanted(job_id: int) -> bool:
+    try:
+        return board.vouch_for(job_id)
+    except OperationalError:
+        # A busy database is no reason to throw the work away.
+        db.session.rollback()
+        return True
 
 
 def _see_through(app: Flask, job_id: int, work: Work) -> None:
@@ -87,12 +122,8 @@ def _lower_priority(process_id: int) -> None:
 def _wait(job_id: int, process: "subprocess.Popen[bytes]") -> None:
     deadline = time.monotonic() + _LONGEST_MINUTES * 60
     while time.monotonic() < deadline:
-        try:
-            if not board.vouch_for(job_id):
-                raise UserError("It was stopped.")
-        except OperationalError:
-            # A busy database is no reason to throw the work away.
-            db.session.rollback()
+        if not _is_still_wanted(job_id):
+            raise UserError("It was stopped.")
         with suppress(subprocess.TimeoutExpired):
             process.wait(_HEARTBEAT_SECONDS)
             return

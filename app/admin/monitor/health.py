@@ -9,10 +9,12 @@ from flask import url_for
 
 from app.admin.checklist import checklist
 from app.admin.formats import percent, span
+from app.admin.jobs import board, statuses
 from app.admin.monitor.measures import durations
 from app.admin.monitor.runs import RunSummary, by_condition
 from app.prolific import ledger
-from app.prolific.reconcile import mismatches
+from app.prolific.dealt_with import sort_out
+from app.prolific.people import take_roll
 from app.storage.runs import Mode
 from app.storage.studies import StoredStudy
 from app.studies.pay import PROLIFIC_MINIMUM_HOURLY
@@ -48,8 +50,14 @@ def _of_launch(stored: StoredStudy, study: Study) -> Iterator[Concern]:
 
 
 def _of_prolific(stored: StoredStudy) -> Iterator[Concern]:
-    for heading, cases in Counter(mismatch.heading for mismatch in mismatches(stored)).items():
-        yield Concern("warn", f"{heading}: {count(cases, 'case')}.", url_for("admin.prolific"))
+    roll, tab = take_roll(stored), url_for("admin.prolific")
+    flagged, _ = sort_out(stored, roll)
+    for heading, cases in Counter(mismatch.heading for mismatch in flagged.values()).items():
+        yield Concern("warn", f"{heading}: {count(cases, 'case')}.", f"{tab}#mismatches")
+    if statuses.trouble(stored, roll.statuses_loaded_ms):
+        yield Concern("warn", "Prolific's statuses could not be loaded, so returns free no places.", tab)
+    if (job := board.progress(stored, "payment")) and job.status == "failed":
+        yield Concern("bad", f"{job.description} stopped short.", tab)
     for payment in ledger.payments(stored):
         if payment.state == "in_doubt":
             link = url_for("admin.prolific_payment", number=payment.id)

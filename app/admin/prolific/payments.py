@@ -3,11 +3,14 @@
 from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.admin.blueprint import admin
+from app.admin.blueprint import admin, back
+from app.admin.jobs import payment as jobs
 from app.admin.prolific.pages import render, ticked_runs, to_overview
+from app.errors import UserError
 from app.prolific import ledger, lists, paying
-from app.prolific.client import Client
-from app.prolific.dues import Due, chosen_dues, currency_of, dues_in, fingerprint, spell_people, total_pence
+from app.prolific.client import Client, has_api_token
+from app.prolific.currency import currency_paid_in
+from app.prolific.dues import Due, chosen_dues, currency_of, dues_in, fingerprint, total_pence
 from app.prolific.people import take_roll
 from app.runs.clock import now_ms
 from app.storage.prolific import Payment
@@ -26,12 +29,16 @@ def prolific_bonuses(stored: StoredStudy) -> str:
 @admin.post(_BONUSES)
 def prolific_confirm(stored: StoredStudy) -> str:
     """Changes nothing. It has the address of the page before, so that is where a refusal leads back to."""
-    dues = chosen_dues(stored, ticked_runs())
+    dues, paid_in = chosen_dues(stored, ticked_runs()), None
+    if has_api_token():
+        with Client() as client:
+            paid_in = currency_paid_in(dues, client)
     return render(
         "confirm",
         dues=dues,
         total_pence=total_pence(dues),
         currency=currency_of(dues),
+        paid_in=paid_in,
         confirmed=fingerprint(dues),
         why_not_by_api=paying.why_not_by_api(dues),
     )
@@ -39,30 +46,32 @@ def prolific_confirm(stored: StoredStudy) -> str:
 
 @admin.post(f"{_BONUSES}/pay")
 def prolific_pay(stored: StoredStudy) -> ResponseReturnValue:
-    run_ids = ticked_runs()
-    with Client() as client:
-        payments = paying.pay(stored, run_ids, request.form["confirmed"], client)
-    for payment in payments:
-        if payment.state == "refused":
-            flash(f"Not paid: {ledger.describe(payment)}. {payment.note}", "error")
-        elif payment.state != "in_doubt":
-            flash(f"Prolific accepted the payment of {ledger.describe(payment)}.", "success")
-    if left := len(run_ids) - sum(payment.people for payment in payments):
-        flash(f"We stopped there, so nothing was sent for the other {spell_people(left)}.", "warning")
+    jobs.start_paying(stored, ticked_runs(), _confirmed())
     return to_overview()
 
 
 @admin.post(f"{_BONUSES}/list")
 def prolific_list(stored: StoredStudy) -> ResponseReturnValue:
-    return _to_page_of(lists.make_list(stored, ticked_runs(), request.form["confirmed"]))
+    jobs.refuse_if_under_way(stored)
+    payment = lists.make_list(stored, ticked_runs(), _confirmed())
+    jobs.dismiss_outcome(stored)
+    return _to_page_of(payment)
+
+
+@admin.post(f"{_BONUSES}/dismiss")
+def prolific_dismiss(stored: StoredStudy) -> ResponseReturnValue:
+    jobs.dismiss_outcome(stored)
+    return back()
 
 
 @admin.get(_PAYMENT)
 def prolific_payment(stored: StoredStudy, number: int) -> str:
+    job = jobs.latest(stored)
     payment = _find(stored, number)
     members = [one for one in take_roll(stored).people if one.paid and one.paid.payment_id == payment.id]
     return render(
         "payment",
+        job=job,
         payment=payment,
         members=members,
         parts_to_paste=lists.parts_to_paste([Due(one, one.paid.pence) for one in members if one.paid]),
@@ -74,7 +83,9 @@ def prolific_payment(stored: StoredStudy, number: int) -> str:
 @admin.post(f"{_PAYMENT}/paid")
 def prolific_mark_paid(stored: StoredStudy, number: int) -> ResponseReturnValue:
     payment = _find(stored, number)
+    jobs.refuse_if_under_way(stored)
     ledger.mark_paid(stored, payment)
+    jobs.dismiss_outcome(stored)
     flash(f"Recorded as paid: {ledger.describe(payment)}.", "success")
     return to_overview()
 
@@ -89,27 +100,21 @@ def prolific_cancel(stored: StoredStudy, number: int) -> ResponseReturnValue:
 @admin.post(f"{_PAYMENT}/check")
 def prolific_check(stored: StoredStudy, number: int) -> ResponseReturnValue:
     payment = _find(stored, number)
-    with Client() as client:
-        found = paying.check(stored, payment, client)
-    if payment.state == "paid":
-        flash(f"Prolific shows the bonus for {spell_people(found.arrived)}.", "success")
-    elif found.missing:
-        flash(f"Prolific does not show the bonus for {spell_people(found.missing)} yet.", "warning")
-    if found.erased:
-        flash(f"We cannot look up {spell_people(found.erased)} whom you erased.", "warning")
+    jobs.start_check(stored, payment.id)
     return _to_page_of(payment)
 
 
 @admin.post(f"{_PAYMENT}/release")
 def prolific_release(stored: StoredStudy, number: int) -> ResponseReturnValue:
     payment = _find(stored, number)
-    with Client() as client:
-        released = paying.release(stored, payment, client)
-    if released:
-        flash(f"The bonus never arrived for {spell_people(released)}, who can be paid again.", "success")
-    else:
-        flash("Prolific is missing no bonus that we can look up, so nobody was made payable.", "success")
+    jobs.start_release(stored, payment.id)
     return _to_page_of(payment)
+
+
+def _confirmed() -> str:
+    if "currency_checked" not in request.form:
+        raise UserError("Nothing was paid or listed. Check the currency on Prolific, and tick its box.")
+    return request.form["confirmed"]
 
 
 def _find(stored: StoredStudy, number: int) -> Payment:
