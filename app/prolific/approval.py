@@ -40,7 +40,7 @@ def approve(stored: StoredStudy, run_ids: Collection[int], prolific: Client) -> 
     """Nobody counts as approved until Prolific's own statuses say so."""
     if not run_ids:
         raise UserError("Choose at least one person to approve.")
-    load_from_api(stored, prolific)
+    load_from_api(stored, prolific, logged=False)
     people = [person for person in approvable(take_roll(stored)) if person.run.id in run_ids]
     ids = [person.submission.id for person in people if person.submission]
     result = Approvals(no_longer_waiting=len(run_ids) - len(ids))
@@ -48,7 +48,7 @@ def approve(stored: StoredStudy, run_ids: Collection[int], prolific: Client) -> 
         for start in range(0, len(ids), MAX_APPROVALS):
             _ask(stored, ids[start : start + MAX_APPROVALS], prolific, result)
         if ids:
-            load_from_api(stored, prolific)
+            load_from_api(stored, prolific, logged=False)
     except ProlificError as error:
         result.trouble = f"{error} Load the statuses again to see who was approved."
     audit.record("asked for approval", stored.name, f"Asked for {result.asked}; refused for {result.refused}")

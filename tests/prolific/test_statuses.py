@@ -7,6 +7,7 @@ from tests.support.participant import prolific_link
 from tests.support.prolific import API_TOKEN
 from tests.support.prolific_study import STUDY
 from tests.support.server import add_study
+from tests.support.studies import STUDY_PAGE
 
 
 @pytest.mark.parametrize("route", ["sync", "upload"])
@@ -67,6 +68,10 @@ def test_a_return_frees_its_place(study, app):
     assert app.test_client().get(prolific_link("test")).status_code == 403
     leaver.submission.status = "RETURNED"
     study.sync()
+    assert "Under way 1 working now Finished 0 for 2 places Stopped early 1" in study.experimenter.read(
+        STUDY_PAGE
+    )
+    assert "p0001" in study.experimenter.read(STUDY_PAGE + "participants?standing=returned")
     assert study.enter().play_until(kind="quiz").run.condition == leaver.run.condition
 
 

@@ -24,7 +24,7 @@ FLAGS = {
         f"Finished in a third of the estimate, or Stroop answers under {_FASTEST_RT_MS} ms",
     ),
     "guessing": ("Stroop errors", f"Under {percent(_LEAST_ACCURACY)} of Stroop answers right"),
-    "came_again": ("Came again", "Returned with another Prolific submission"),
+    "came_again": ("Came again", "Came back with another Prolific submission"),
 }
 """Each flag's name, and its rule."""
 

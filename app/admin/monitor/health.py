@@ -84,6 +84,7 @@ def _of_losses(study: Study, mode: Mode, runs: list[RunSummary]) -> Iterator[Con
     for standing, what, link in (
         ("failed_quiz", "failed the quiz", "#quiz"),
         ("silent", "have gone silent", "#steps"),
+        ("returned", "returned their submission before the end", "#steps"),
         ("timed_out", "have timed out", "#steps"),
         ("unsuitable_device", "had too small a screen", url_for("admin.participants", mode=mode)),
     ):

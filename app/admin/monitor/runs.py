@@ -21,7 +21,13 @@ from app.storage.studies import StoredStudy
 from app.studies.study import Study
 from app.studies.tally import Tally
 
-STANDINGS = {"working": "Under way", "silent": "Gone silent", "unconsented": "Only opened the link"} | ENDINGS
+STANDINGS = {
+    "working": "Under way",
+    "silent": "Gone silent",
+    "returned": "Returned",
+    "unconsented": "Only opened the link",
+    **ENDINGS,
+}
 """A run's status, with the unfinished told apart by whether they are still there."""
 
 # An ended run has no step, so this looks up its last event by key.
@@ -102,7 +108,9 @@ def by_condition(study: Study, runs: Iterable[RunSummary]) -> dict[str, list[Run
 def _summary(row: Row[Any], study: Study, now: int) -> RunSummary:
     give_way()
     sums, standing = _Sums.model_validate_json(row.state), row.status
-    if standing in UNFINISHED:
+    if standing in UNFINISHED and row.prolific_status == "RETURNED":
+        standing = "returned"
+    elif standing in UNFINISHED:
         is_there = now - row.last_seen_ms <= study.design.absence.lose_place_after_minutes * 60_000
         standing = "working" if is_there else "silent" if standing == "active" else "unconsented"
     return RunSummary(
