@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from flask import Flask
 
+from app.admin.jobs import statuses
 from app.errors import UserError
 from app.priority import with_priority
 from app.redaction import redact
@@ -53,7 +54,7 @@ def run_server(app: Flask, listener: socket.socket, workers: int) -> None:
 
         # It would otherwise warn of every request that waits for a thread.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        _connect(app)
+        _start_worker(app)
         waitress.serve(app, sockets=[listener], threads=CONNECTIONS_PER_PROCESS, connection_limit=500)
     else:
         _run_gunicorn(app, listener, workers)
@@ -74,7 +75,7 @@ def _run_gunicorn(app: Flask, listener: socket.socket, workers: int) -> None:
         # The scheme comes from the public address (app.proxy), not from a header.
         "forwarded_allow_ips": "",
         "control_socket_disable": True,
-        "post_worker_init": lambda worker: _connect(app),
+        "post_worker_init": lambda worker: _start_worker(app),
     }
 
     class Server(BaseApplication):  # type: ignore[misc]
@@ -98,7 +99,8 @@ def _raise_open_files_limit() -> int:
     return limit
 
 
-def _connect(app: Flask) -> None:
-    """An open connection is how `restore` sees that a server is running, even an idle one."""
+def _start_worker(app: Flask) -> None:
+    # An open connection is how `restore` sees that a server is running, even an idle one.
     with app.app_context(), suppress(*UNAVAILABLE):
         db.engine.connect().close()
+    statuses.keep_loading(app)

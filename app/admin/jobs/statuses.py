@@ -5,11 +5,10 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from flask import Flask, current_app, request
+from flask import Flask
 from sqlalchemy import exists, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from app.admin.blueprint import admin
 from app.admin.jobs import board, runner
 from app.errors import UserError
 from app.prolific.client import Client, ProlificError, has_api_token
@@ -26,16 +25,10 @@ EVERY_MINUTES = 2
 _QUIET_AFTER_MS = 24 * 3_600_000
 _TICK_SECONDS = 15
 
-_ticking = threading.Lock()
 
-
-@admin.before_app_request
-def _start_ticking() -> None:
-    """In each worker of a real server, once: a thread that began before the fork would not be there."""
-    if _ticking.locked() or current_app.testing or "SERVER_SOFTWARE" not in request.environ:
-        return
-    if _ticking.acquire(blocking=False) and has_api_token():
-        app: Flask = current_app._get_current_object()  # type: ignore[attr-defined]
+def keep_loading(app: Flask) -> None:
+    """For each worker of a server to call as it starts: a thread from before the fork would not be there."""
+    if has_api_token():
         threading.Thread(target=_tick, args=(app,), name="statuses", daemon=True).start()
 
 
