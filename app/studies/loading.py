@@ -19,6 +19,13 @@ PRESET_FOLDER = Path(__file__).parent / "presets"
 PRESETS = ("demo", "scarcity", "scarcity-as-printed", "shaping", "tutor")
 
 _TOO_LARGE = Fault((), f"a study file may be at most {MAX_FILE_BYTES // 2**20} MB")
+# By the way in which the parser's own complaint begins.
+_TOML_ADVICE = {
+    ("Cannot declare", "Cannot redefine"): "The file has this table further up; move these settings there",
+    ("Cannot overwrite", "Duplicate"): "This key is set twice; keep one",
+    ("Invalid value",): 'Text needs straight "quotes", and true and false are in lower case',
+    ("Expected newline",): "A line holds one setting, and decimals take a point, as in 4.50",
+}
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,9 @@ def _parse_toml(text: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except ValueError as error:
         line = re.search(r"at line (\d+)", str(error))
-        cause = f"this is not valid TOML: {re.sub(r'line [0-9]+, ', '', str(error))}"
+        complaint = re.sub(r"line [0-9]+, ", "", str(error))
+        advice = "".join(f". {words}" for start, words in _TOML_ADVICE.items() if complaint.startswith(start))
+        cause = f"this is not valid TOML: {complaint}{advice}"
         raise StudyFaults([Fault((), cause, line=int(line[1]) if line else text.count("\n") + 1)]) from None
     except RecursionError:
         raise StudyFaults([Fault((), "its lists and tables are nested too deeply")]) from None

@@ -21,7 +21,8 @@ def starter_text(name: str, preset: str) -> str:
     study = load_study(preset)
     design, timeline = study.design, study.timeline(None)
     lines = [
-        f"# Anything not set here comes from the preset. `mouselab study show {preset}` prints it.",
+        "# Anything not set here comes from the preset, which the dashboard shows below its editor.",
+        f"# In a terminal, `mouselab study show {preset}` prints it.",
         "",
         f'name = "{name}"',
         f'extends = "{preset}"',
