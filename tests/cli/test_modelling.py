@@ -65,7 +65,9 @@ def test_a_bare_table_can_be_compared_but_not_recovered(tmp_path):
     table = tmp_path / "bics.csv"
     table.write_text("participant,condition,model,repeat,bic\n1,<b>,self,1,10\n1,<b>,vanilla-skip,1,90\n")
     assert "<b>: vanilla 0.33, self 0.67" in mouselab("compare", table, "--out", tmp_path / "out")
-    assert "&lt;b&gt;" in (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "&lt;b&gt;" in page
+    assert "67% [16%, 99%]" in page
     assert "no trials to simulate" in mouselab("recover", table, "--out", tmp_path / "out", exit_code=1)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from random import Random
 
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
 from app.analysis.dataset import Participant
 from app.analysis.fitting.folder import Inputs
@@ -66,9 +67,9 @@ def draw_curves(report: Report, curves: Curves) -> None:
                     shade = INK if real else FAMILY_COLOURS.get(name, GREY)
                     [lines[name]] = axes.plot(curve["mean"], color=shade, linewidth=1.4 if real else 0.9)
                     if real:
-                        axes.fill_between(
-                            curve.index, curve.low, curve.high, color=GREY, alpha=0.25, linewidth=0
-                        )
+                        band = curve[["low", "high"]].clip(trials[measure].min(), trials[measure].max())
+                        axes.fill_between(band.index, band.low, band.high, color=GREY, alpha=0.25, lw=0)
                 axes.set(xlabel="Trial", ylabel=label)
+                axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
         names = sorted(lines, key=lambda name: name != PEOPLE)
         figure.legend([lines[name] for name in names], names, loc="outside upper center", ncols=len(names))

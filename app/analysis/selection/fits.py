@@ -104,9 +104,8 @@ def read_inputs(folder: FitFolder, conditions: dict[str, ConditionFits]) -> Inpu
     folder.check_known(fitted, inputs.participants)
     if len(fitted) < len(inputs.participants):
         inputs.caveats.append(
-            f"Only {len(fitted):,} of the {len(inputs.participants):,} participants given to `fit` have "
-            "fits. If it was interrupted, run it again: it begins with those who clicked most, so these are "
-            "not a fair sample."
+            f"Only {len(fitted):,} of the {len(inputs.participants):,} participants have fits. If mouselab "
+            "fit was interrupted, run it again: it begins with those who clicked most, an unfair sample."
         )
     return inputs
 

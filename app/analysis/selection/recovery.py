@@ -190,8 +190,8 @@ def _write_report(out: Path, recovery: Recovery, simulations: int, caveats: list
         )
         wins = {true: [credit["best_fit"] for credit in row.values()] for true, row in found.items()}
         report.table(
-            f"How often each family fits a simulated participant best, by at least {CLOSE_BIC} in BIC. The "
-            "shares above rest mostly on these participants.",
+            f"How often each family fits a simulated participant best, by at least {CLOSE_BIC} in BIC. Two "
+            "families that fit alike leave no clear winner, even if both beat a third.",
             ("True family", *families, "No clear winner"),
             [(true, *map(percent, [*parts, max(1 - sum(parts), 0)])) for true, parts in wins.items()],
         )

@@ -48,9 +48,7 @@ def write_report(
         report.warning(caveat)
     report.headline(
         {
-            f"{condition}: use self-evaluation".lstrip(": "): percent(
-                found["self_evaluation"]["with"]["share"]
-            )
+            f"{condition}: use self-evaluation".lstrip(": "): _with_interval(found["self_evaluation"]["with"])
             for condition, found in comparison.items()
             if len(found["self_evaluation"]) == 2
         }
@@ -71,6 +69,12 @@ def write_report(
     else:
         report.paragraph("To see the fitted models play, give compare the folder that fit wrote.")
     report.write()
+
+
+def _with_interval(standing: Standing) -> str:
+    """Without any evidence the share is 50%, and only its interval shows that."""
+    low, high = map(percent, standing["interval"])
+    return f"{percent(standing['share'])} [{low}, {high}]"
 
 
 def standing_cells(standing: Standing) -> tuple[float, str, float]:

@@ -65,9 +65,8 @@ def write_strategies(
     ranked = [strategy for strategy, _ in uses.most_common()]
 
     source = library_file.name if library_file else "the built-in library"
-    report = Report(
-        out, "Strategies", f"{len(participants)} participants, {len(library.ids)} strategies from {source}."
-    )
+    sizes = f"Participants: {len(participants):,}. Strategies: {len(library.ids):,}, from {source}."
+    report = Report(out, "Strategies", sizes)
     report.method(
         "Each participant's most probable sequence of strategies under a hidden Markov model, with noise in "
         "their choices and their chance of switching fitted to them. A label is the closest strategy in the "
@@ -101,14 +100,14 @@ def _draw_shifts(report: Report, sequences: Sequences, drawn: list[str]) -> None
                 bottom = tops[place - 1] if place else 0
                 bands.append(axes.stairs(top, edges, baseline=bottom, fill=True, color=shade, linewidth=0))
             axes.set(title=condition, xlabel="Trial", ylabel="Participants", xlim=edges[[0, -1]], ylim=(0, 1))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         figure.legend(bands[::-1], ["others", *drawn[::-1]], loc="outside right center")
 
 
 def _tabulate_use(report: Report, sequences: Sequences, ranked: list[str]) -> None:
     uses = {
-        f"{condition}, {when}".lstrip(", "): Counter(s for sequence in group for s in sequence[part])
+        f"{condition}, {when} trials".lstrip(", "): Counter(s for sequence in group for s in sequence[part])
         for condition, group in sequences.items()
         for when, part in (("first", slice(1)), ("last", slice(-1, None)), ("all", slice(None)))
     }
