@@ -42,6 +42,7 @@ class TrialRecord:
     added_to_score: float
     clicks_between_moves: bool
     moves_reveal: bool
+    shown_free: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,7 @@ class Dataset:
                 added_to_score=row.added_to_score,
                 clicks_between_moves=bool(row.clicks_between_moves),
                 moves_reveal=bool(row.moves_reveal),
+                shown_free=tuple(row.shown_free or ()),
             )
 
     def write(self, folder: str | Path) -> None:

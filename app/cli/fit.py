@@ -65,7 +65,7 @@ def fit(
         raise UserError("--evaluations goes with --optimizer tpe.")
     names = MODEL_NAMES if models is None else in_order(modelling.listed(models, "--models"))
     people = modelling.chosen_participants(data, participants)
-    caveats = modelling.tell_caveats(data, people)
+    caveats = modelling.tell_caveats(people)
     with modelling.stages() as stage:
         made = fit_all(
             people,

@@ -57,14 +57,12 @@ def chosen_participants(data: "Dataset", ids: str | None) -> "list[Participant]"
     return people
 
 
-def tell_caveats(data: "Dataset", people: "list[Participant]") -> list[str]:
-    """Print those that the data's notes have not already given, and return them all."""
+def tell_caveats(people: "list[Participant]") -> list[str]:
     from app.analysis.features.caveats import caveats_for
 
-    caveats = caveats_for(data, people)
+    caveats = caveats_for(people)
     for caveat in caveats:
-        if not any(note.startswith(caveat) for note in data.notes):
-            click.echo(caveat)
+        click.echo(caveat)
     return caveats
 
 

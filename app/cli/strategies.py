@@ -22,7 +22,7 @@ def strategies(data: "Dataset", out: Path, library: Path | None, participants: s
     from app.analysis.strategies.report import write_strategies
 
     people = modelling.chosen_participants(data, participants)
-    modelling.tell_caveats(data, people)
+    modelling.tell_caveats(people)
     with modelling.stages() as stage:
         write_strategies(data, people, out, library, stage)
     n_trials = sum(len(person.trials) for person in people)

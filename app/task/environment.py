@@ -62,9 +62,16 @@ class Environment:
     def best_expected_sum(self, belief: Belief) -> float:
         return max(self.path_sums(self.expected_values(belief)))
 
-    def expected_score(self, rewards: Sequence[float], clicks: Collection[int], click_cost: float) -> float:
-        """The best path sum given what the clicks revealed, less their fees. Pass the unscaled fee."""
-        return tidy(self.best_expected_sum(self.belief(rewards, clicks)) - click_cost * len(clicks))
+    def expected_score(
+        self,
+        rewards: Sequence[float],
+        clicks: Collection[int],
+        click_cost: float,
+        shown_free: Collection[int] = (),
+    ) -> float:
+        """The best path sum given what was revealed, less the clicks' fees. Pass the unscaled fee."""
+        belief = self.belief(rewards, {*clicks, *shown_free})
+        return tidy(self.best_expected_sum(belief) - click_cost * len(clicks))
 
 
 def tidy(points: float) -> float:

@@ -126,7 +126,7 @@ def test_what_the_features_do_not_know_is_said_with_the_results(library, tmp_pat
         *((tmp_path / out / "report.html").read_text() for out in "sc"),
     ]
     for text in said:
-        assert (text.count("nodes were shown free"), text.count("clicks came after a move")) == (1, 1)
+        assert (text.count("Some nodes were shown free"), text.count("clicks came after a move")) == (1, 1)
 
 
 def test_strategies_keep_the_datasets_trial_numbers(source, library, tmp_path):

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable
 
-from app.analysis.dataset import Dataset, Participant
-from app.analysis.notes import without_places
+from app.analysis.dataset import Participant
 
+_FREE_NODES = (
+    "Some nodes were shown free from the outset. Strategies and learning models take them to be hidden, so "
+    "they describe these trials only roughly."
+)
 _LATE_CLICKS = (
     "Some clicks came after a move. Strategies and learning models take every click to come before the first "
     "move, and know nothing that walking revealed, so they describe these trials only roughly."
 )
 
 
-def caveats_for(data: Dataset, participants: Iterable[Participant]) -> list[str]:
-    # A dataset does not keep which nodes were free. The importer's note is all that tells of them.
-    free_nodes = without_places([note for note in data.notes if "nodes were shown free" in note])
-    late = any(any(trial.moves_before_click) for person in participants for trial in person.trials)
-    return free_nodes + [_LATE_CLICKS] * late
+def caveats_for(participants: Iterable[Participant]) -> list[str]:
+    trials = [trial for person in participants for trial in person.trials]
+    applies = {
+        _FREE_NODES: any(trial.shown_free for trial in trials),
+        _LATE_CLICKS: any(any(trial.moves_before_click) for trial in trials),
+    }
+    return [caveat for caveat, holds in applies.items() if holds]

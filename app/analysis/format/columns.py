@@ -73,6 +73,7 @@ TRIALS = (
     Column("clicks_between_moves", "boolean", "", "Whether clicks were allowed after the first move."),
     Column("moves_reveal", "boolean", "", "Whether entering a node revealed it."),
     Column("rewards", "json", "points", "Every node's value, by node; 0 for the start."),
+    Column("shown_free", "json", "nodes", "Those that an imported task showed from the outset; else empty."),
     Column("clicks", "json", "nodes", "The charged clicks, in order."),
     Column("moves_before_click", "json", "", "For each click, how many moves came before it."),
     Column("n_clicks", "integer", "", "The number of charged clicks."),

@@ -46,8 +46,7 @@ def assemble(recording: Recording, hints: Hints) -> Dataset:
     _interleave_clicks(recording.trials)
     if helped := [trial for trial in recording.trials if trial.shown_free and not trial.practice]:
         remark = (
-            "nodes were shown free from the outset. Expected score counts them as known, but planning loss, "
-            "strategies and learning models take them to be hidden."
+            "nodes were shown free from the outset. Expected score and planning loss count them as known."
         )
         recording.notes.append(trial_note(remark, helped))
     manifest = Manifest(
@@ -152,16 +151,16 @@ def _trial_rows(run: RecordedRun, environments: Mapping[str, Environment]) -> It
     shared = [column.name for column in TABLES["trials"] if column.name in RecordedTrial.__slots__]
     for trial, number, block in _numbered(run):
         environment = environments[trial.environment]
-        belief = environment.belief(trial.rewards, {*trial.clicks, *trial.shown_free})
-        unscaled_fees = (trial.unscaled_click_cost or 0) * len(trial.clicks)
+        fee = trial.unscaled_click_cost or 0
         yield {
             **{name: getattr(trial, name) for name in shared},
             **trial.extras,
             "step": trial.block or None,
             "trial": number,
             "block": block,
+            "shown_free": trial.shown_free or None,
             "n_clicks": len(trial.clicks),
-            "expected_score": tidy(environment.best_expected_sum(belief) - unscaled_fees),
+            "expected_score": environment.expected_score(trial.rewards, trial.clicks, fee, trial.shown_free),
             "duration_ms": None if trial.duration_ms is None else round(trial.duration_ms),
         }
 

@@ -139,6 +139,10 @@ def _check_trial(cells: dict[str, Any], environments: dict[str, Environment]) ->
         raise ValueError(f"rewards has {len(rewards)} values for {len(environment.tree)} nodes")
     if not all(0 < node < len(rewards) for node in clicks):
         raise ValueError("clicks names a node that cannot be clicked")
+    shown_free = [as_whole(node) for node in as_list(cells.get("shown_free") or [])]
+    if not all(0 < node < len(rewards) for node in shown_free):
+        raise ValueError("shown_free names a node that cannot be shown")
+    cells["shown_free"] = shown_free or None
     if cells.get("path") and tuple(as_list(cells["path"])) not in environment.tree.paths:
         raise ValueError("path is not a way through the tree")
     defaults = {
@@ -152,7 +156,8 @@ def _check_trial(cells: dict[str, Any], environments: dict[str, Environment]) ->
     if len(as_list(cells["moves_before_click"])) != len(clicks):
         raise ValueError("moves_before_click and clicks differ in length")
     if cells.get("expected_score") is None:
-        cells["expected_score"] = environment.expected_score(rewards, clicks, cells["unscaled_click_cost"])
+        fee = cells["unscaled_click_cost"]
+        cells["expected_score"] = environment.expected_score(rewards, clicks, fee, shown_free)
 
 
 def _agree_on_conditions(participants: pd.DataFrame, trials: pd.DataFrame) -> None:

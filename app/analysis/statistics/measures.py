@@ -86,7 +86,7 @@ def _planning_losses(records: list[TrialRecord]) -> tuple[list[float | None], li
             try:
                 losses[place] = _planning_loss(records[place], action_values)
             except (KeyError, ValueError):
-                causes["a click is repeated, or shows a value that its node's prior does not have"] += 1
+                causes["a click is on a known node, or a value is not among those of its node's prior"] += 1
     remarks = [
         f"Planning loss is missing from {n:,} of the trials: {cause.rstrip('.')}."
         for cause, n in causes.items()
@@ -95,7 +95,7 @@ def _planning_losses(records: list[TrialRecord]) -> tuple[list[float | None], li
 
 
 def _planning_loss(trial: TrialRecord, action_values: Callable[[Belief], dict[int, float]]) -> float:
-    belief = list(trial.environment.belief(trial.rewards, ()))
+    belief = list(trial.environment.belief(trial.rewards, trial.shown_free))
     loss = 0.0
     for action in (*trial.clicks, START):
         values = action_values(tuple(belief))

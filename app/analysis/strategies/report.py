@@ -72,7 +72,7 @@ def write_strategies(
         "their choices and their chance of switching fitted to them. A label is the closest strategy in the "
         "library, which need not be a close one."
     )
-    for caveat in caveats_for(data, participants):
+    for caveat in caveats_for(participants):
         report.warning(caveat)
     report.section("Over trials")
     _draw_shifts(report, sequences, ranked[:_STRATEGIES_DRAWN])

@@ -1,9 +1,12 @@
+import math
 from random import Random
 
 import pytest
 
 from app.analysis import load
+from app.analysis.statistics.measures import measure_trials
 from app.errors import UserError
+from app.task.solver import solve
 from tests.support.environments import WEB
 from tests.support.lab_data import lab_rows, symmetric, without, write_lab
 
@@ -107,6 +110,24 @@ def test_nodes_shown_free_count_in_the_expected_score_but_cost_nothing(tmp_path)
     best = [max(WEB.path_sums([0, *row["stateRewards"][1:]])) - len(clicks_of(row)) for row in rows]
     assert list(data.trials.expected_score) == best
     assert any("In 60 of the trials, nodes were shown free" in note for note in data.notes)
+
+
+def test_nodes_shown_free_survive_saving_and_count_in_the_planning_loss(tmp_path):
+    inner = [1, 2, 5, 6, 9, 10]
+    rows = lab_rows(WEB, revealed_states=inner)
+    load(write_lab(tmp_path, rows)).write(tmp_path / "saved")
+    trials, _ = measure_trials(load(tmp_path / "saved"))
+
+    assert list(trials.shown_free) == [inner] * len(rows)
+    solution = solve(WEB, 1)
+    for trial in trials.itertuples():
+        if set(trial.clicks) & set(inner):
+            assert math.isnan(trial.planning_loss)
+            continue
+        beliefs = [WEB.belief(trial.rewards, inner + trial.clicks[:n]) for n in range(trial.n_clicks + 1)]
+        values = zip(map(solution.action_values, beliefs), [*trial.clicks, 0], strict=True)
+        assert trial.planning_loss == pytest.approx(sum(max(q.values()) - q[action] for q, action in values))
+    assert trials.planning_loss.notna().any()
 
 
 def test_refuses_values_that_leave_out_the_start(tmp_path):
