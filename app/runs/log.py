@@ -1,11 +1,12 @@
 """A run's event log: appending to it together with the state, and replaying it."""
 
-import json
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, select
 
 from app.runs.balance import assign_condition
 from app.runs.batch import Batch, Envelope
@@ -13,7 +14,8 @@ from app.runs.catalog import study_at
 from app.runs.clock import now_ms
 from app.runs.referee import SUPERSEDED, LogEntry, Referee, View
 from app.runs.state import RunState
-from app.storage.database import Base, db, writers_turn
+from app.storage.appending import Rows, append_if_unchanged
+from app.storage.database import Base, begin_writing, brief_connection, db
 from app.storage.prepared import Prepared
 from app.storage.runs import Mode, Run, StoredEvent
 from app.studies.steps.events import Refusal
@@ -33,28 +35,7 @@ class _FoundRun(NamedTuple):
 
 # This is the path of every click, so it uses ready-made statements and no ORM objects.
 _RUNS, _EVENTS = Base.metadata.tables["runs"], Base.metadata.tables["events"]
-_CHANGING = (
-    "next_seq",
-    "state",
-    "condition",
-    "status",
-    "step",
-    "last_seen_ms",
-    "bonus_pence",
-    "partial_pay_pence",
-)
 _FIND_RUN = Prepared(select(*_RUNS.c[_FoundRun._fields]).where(_RUNS.c.token == bindparam("token")))
-_UPDATE_RUN = Prepared(
-    update(_RUNS)
-    .where(_RUNS.c.id == bindparam("run"), _RUNS.c.next_seq == bindparam("expected_seq"))
-    .values({name: bindparam(name) for name in _CHANGING})
-)
-_INSERT_EVENTS = Prepared(insert(_EVENTS))
-_INSERT_ROWS = {
-    "trials": insert(Base.metadata.tables["trials"]),
-    "stroop": insert(Base.metadata.tables["stroop_responses"]),
-    "responses": insert(Base.metadata.tables["responses"]),
-}
 
 
 @dataclass
@@ -67,16 +48,16 @@ class Standing:
 
 
 def standing(token: str) -> Standing:
-    with db.engine.connect() as connection:
+    with brief_connection() as connection:
         run = _find(connection, token)
         return Standing(run.next_seq, _referee(connection, run).view(now_ms()), run.mode == "preview")
 
 
 def append(token: str, batch: Batch) -> Standing:
     """Store all of the batch's new events, or raise `Refusal` and store none."""
-    with db.engine.connect() as connection, writers_turn(connection):
+    with brief_connection() as connection:
         while (stored := _try_to_append(connection, _find(connection, token), batch)) is None:
-            connection.rollback()
+            continue
         return stored
 
 
@@ -113,15 +94,17 @@ def _try_to_append(connection: Connection, run: _FoundRun, batch: Batch) -> Stan
     referee, now = _referee(connection, run), now_ms()
     new_events = _new_events(connection, run, batch, referee.state.tab)
 
-    def assign() -> str:
-        return assign_condition(connection, run.id, run.study_id, run.mode, referee.study, now)
+    with ExitStack() as until_stored:
 
-    entries = [referee.apply(envelope, batch.tab, now, assign) for envelope in new_events]
-    if entries:
-        if not _store_state(connection, run, referee, len(entries)):
+        def assign() -> str:
+            until_stored.enter_context(begin_writing(connection))
+            return assign_condition(connection, run.id, run.study_id, run.mode, referee.study, now)
+
+        entries = [referee.apply(envelope, batch.tab, now, assign) for envelope in new_events]
+        if entries and not append_if_unchanged(
+            connection, _changed_run(run, referee, len(entries)), _rows(run.id, entries)
+        ):
             return None
-        _store_entries(connection, run.id, entries)
-        connection.commit()
     return Standing(run.next_seq + len(entries), referee.view(now, batch.screen), run.mode == "preview")
 
 
@@ -151,10 +134,10 @@ def _are_stored(connection: Connection, run_id: int, events: Sequence[Envelope])
     )
 
 
-def _store_state(connection: Connection, run: _FoundRun, referee: Referee, new_events: int) -> bool:
+def _changed_run(run: _FoundRun, referee: Referee, new_events: int) -> dict[str, Any]:
     state = referee.settled_state()
     bonus_pence, partial_pay_pence = referee.study.design.pay.owed_pence(state.status, state.tally)
-    values = {
+    return {
         "run": run.id,
         "expected_seq": run.next_seq,
         "next_seq": run.next_seq + new_events,
@@ -166,21 +149,13 @@ def _store_state(connection: Connection, run: _FoundRun, referee: Referee, new_e
         "bonus_pence": bonus_pence,
         "partial_pay_pence": partial_pay_pence,
     }
-    return bool(_UPDATE_RUN.run(connection, [values]).rowcount)
 
 
-def _store_entries(connection: Connection, run_id: int, entries: list[LogEntry]) -> None:
-    _INSERT_EVENTS.run(connection, [_event_row(run_id, entry.event) for entry in entries])
-    for name, statement in _INSERT_ROWS.items():
-        rows = [
-            row | {"run_id": run_id, "seq": entry.event["seq"], "step": entry.event["step"]}
-            for entry in entries
-            for row in entry.rows.get(name, ())
-        ]
-        if rows:
-            connection.execute(statement, rows)
-
-
-def _event_row(run_id: int, event: dict[str, Any]) -> dict[str, Any]:
-    as_json = {name: json.dumps(event[name]) for name in ("details", "outcome") if event[name] is not None}
-    return event | as_json | {"run_id": run_id}
+def _rows(run_id: int, entries: list[LogEntry]) -> Rows:
+    rows = defaultdict(list)
+    for entry in entries:
+        rows["events"].append(entry.event | {"run_id": run_id})
+        key = {"run_id": run_id, "seq": entry.event["seq"], "step": entry.event["step"]}
+        for name, new in entry.rows.items():
+            rows[name] += [row | key for row in new]
+    return rows

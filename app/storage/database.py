@@ -12,7 +12,14 @@ from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
 from pydantic_core import from_json
 from sqlalchemy import JSON, URL, BigInteger, Connection, Double, MetaData, Text, event, make_url
-from sqlalchemy.exc import ArgumentError, IntegrityError, InternalError, OperationalError, TimeoutError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DisconnectionError,
+    IntegrityError,
+    InternalError,
+    OperationalError,
+    TimeoutError,
+)
 from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
 
 from app.errors import UserError
@@ -80,16 +87,28 @@ def connect(app: Flask, url: URL) -> None:
         # An export spends much of its time on this, and Python's own parser takes four times as long.
         "json_deserializer": from_json,
         "pool_size": CONNECTIONS_PER_PROCESS,
-        # After PostgreSQL restarts, every pooled connection is dead.
-        "pool_pre_ping": not sqlite,
+        # The connection that was used last has the warmest caches.
+        "pool_use_lifo": True,
     }
     try:
         db.init_app(app)
     except ModuleNotFoundError:
         raise UserError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
-    if sqlite:
-        with app.app_context():
+    with app.app_context():
+        if sqlite:
             event.listen(db.engine, "connect", _configure_sqlite)
+        else:
+            event.listen(db.engine, "checkout", _replace_if_closed)
+
+
+def _replace_if_closed(connection: Any, *_: object) -> None:
+    """After PostgreSQL restarts, every pooled connection is dead. A ping would cost each click a wait."""
+    try:
+        # The first read may find only the server's last words.
+        connection.pgconn.consume_input()
+        connection.pgconn.consume_input()
+    except connection.OperationalError as error:
+        raise DisconnectionError from error
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
@@ -130,6 +149,25 @@ def add_unless_there(row: Base) -> bool:
 def writers_turn(connection: Connection) -> AbstractContextManager[object]:
     """SQLite has one writer, and the rest sleep longer and longer between tries. A queue is quicker."""
     return _SQLITE_WRITER if connection.dialect.name == "sqlite" else nullcontext()
+
+
+def brief_connection() -> Connection:
+    """For the path of every click. On PostgreSQL each statement commits by itself, until `begin_writing`."""
+    connection = db.engine.connect()
+    if connection.dialect.name != "sqlite":
+        connection.execution_options(isolation_level="AUTOCOMMIT")
+    return connection
+
+
+@contextmanager
+def begin_writing(connection: Connection) -> Iterator[None]:
+    """A transaction on a `brief_connection`. What the block does not commit is undone."""
+    with writers_turn(connection):
+        connection.exec_driver_sql("BEGIN")
+        try:
+            yield
+        finally:
+            connection.rollback()
 
 
 @contextmanager
