@@ -1,7 +1,7 @@
 """`analyze`: from a dataset to its tests, results.json and the report."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from app.analysis.statistics import study
 from app.analysis.statistics.measures import Measures
 from app.analysis.statistics.planned import TestResult, run_test
 from app.analysis.statistics.sample import LEFT_OUT_COLUMNS, left_out
-from app.dataset.cells import csv_chunks
+from app.analysis.statistics.stroop import stroop_by_participant
+from app.dataset.cells import csv_blocks
 from app.dataset.columns import TRIALS, Column
 from app.dataset.loading import load
 from app.dataset.measures import MEASURES
-from app.dataset.tables import Dataset, rows_of
+from app.dataset.tables import Dataset, blocks_of
 from app.errors import UserError
 from app.studies.analysis_plan import PlannedTest, faults_of_test
 
@@ -101,6 +102,11 @@ class Analysis:
         return pd.DataFrame(left_out(self.data), columns=[column.name for column in LEFT_OUT_COLUMNS])
 
     @cached_property
+    def stroop(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The analysed participants by congruency: median times in ms, and shares correct."""
+        return stroop_by_participant(self.data)
+
+    @cached_property
     def results(self) -> dict[str, Any]:
         """results.json."""
         return dict(study.as_json(self.raw_results))
@@ -150,9 +156,9 @@ class Analysis:
         text = json.dumps(self.results, indent=2, ensure_ascii=False)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "results.json").write_text(text, encoding="utf-8")
-        write_table(folder / "tests.csv", TEST_COLUMNS, self.results["tests"])
-        write_table(folder / "trials.csv", (*TRIALS, *MEASURES), rows_of(self.trials))
-        write_table(folder / "left-out.csv", LEFT_OUT_COLUMNS, self.results["left_out"])
+        write_table(folder / "tests.csv", TEST_COLUMNS, pd.DataFrame(self.results["tests"], dtype=object))
+        write_table(folder / "trials.csv", (*TRIALS, *MEASURES), self.trials)
+        write_table(folder / "left-out.csv", LEFT_OUT_COLUMNS, self.left_out)
         return write_report(self, folder)
 
     def __repr__(self) -> str:
@@ -164,6 +170,6 @@ class Analysis:
         return notebook_view([*self.cautions, *self.summary], self.tests)
 
 
-def write_table(path: Path, columns: tuple[Column, ...], rows: Iterable[Mapping[str, Any]]) -> None:
+def write_table(path: Path, columns: tuple[Column, ...], table: pd.DataFrame) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_chunks(columns, rows))
+        file.writelines(csv_blocks(columns, blocks_of(table)))

@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from app.dataset.cells import codebook_chunks, csv_chunks
+from app.dataset.cells import Block, codebook_chunks, csv_blocks, rows_in
 from app.dataset.columns import TABLES, Column, ColumnType
 from app.dataset.manifest import Manifest
 from app.dataset.notes import cautions_in
@@ -135,11 +136,13 @@ class Dataset:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         tables = {**TABLES, "participants": (*TABLES["participants"], *self._extra_columns())}
-        files = {name: csv_chunks(columns, rows_of(getattr(self, name))) for name, columns in tables.items()}
+        files = {
+            name: csv_blocks(columns, blocks_of(getattr(self, name))) for name, columns in tables.items()
+        }
         described: dict[str, Sequence[Column]] = dict(TABLES)
         for kind, columns in self.step_columns.items():
             described[f"step-{kind}"] = columns
-            files[f"step-{kind}"] = csv_chunks(columns, rows_of(self.steps[kind]))
+            files[f"step-{kind}"] = csv_blocks(columns, blocks_of(self.steps[kind]))
         for name, chunks in {**files, "codebook": codebook_chunks(described)}.items():
             with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
                 file.writelines(chunks)
@@ -199,10 +202,12 @@ def with_columns(frame: pd.DataFrame, extra: Mapping[str, Sequence[float | str |
     return frame.join(pd.DataFrame(columns, frame.index))
 
 
-def rows_of(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """A table's rows as plain values, with None for an empty cell."""
-    names = frame.columns.tolist()
+def blocks_of(frame: pd.DataFrame) -> Iterator[Block]:
+    """A table's columns as plain values, some rows at a time, with None for an empty cell."""
     for start in range(0, len(frame), 10_000):
         part = frame.iloc[start : start + 10_000]
-        for row in part.to_numpy(object, na_value=None).tolist():
-            yield dict(zip(names, row, strict=True))
+        yield dict(zip(frame.columns, part.to_numpy(object, na_value=None).T.tolist(), strict=True))
+
+
+def rows_of(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    return chain.from_iterable(map(rows_in, blocks_of(frame)))

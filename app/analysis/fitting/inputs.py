@@ -4,12 +4,22 @@ import dataclasses
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
 from app.analysis.fitting.method import Method
 from app.dataset.tables import Participant, TrialRecord
 from app.task.environment import Environment
+
+_UNSEEN: dict[str, Any] = {
+    "shown_free": (),
+    "delay_rule": None,
+    "seconds_per_point": 0,
+    "delays": (),
+    "losses": (),
+}
+_WAITS_AND_FREE_NODES = attrgetter(*_UNSEEN)
 
 
 @dataclass(frozen=True)
@@ -24,16 +34,11 @@ class Inputs:
     def as_modelled(self, person: Participant) -> Participant:
         if self.waits_and_free_nodes:
             return person
-        unseen: Any = {
-            "shown_free": (),
-            "delay_rule": None,
-            "seconds_per_point": 0,
-            "delays": (),
-            "losses": (),
-        }
-        return dataclasses.replace(
-            person, trials=tuple(dataclasses.replace(t, **unseen) for t in person.trials)
+        trials = (
+            dataclasses.replace(t, **_UNSEEN) if _WAITS_AND_FREE_NODES(t) != tuple(_UNSEEN.values()) else t
+            for t in person.trials
         )
+        return dataclasses.replace(person, trials=tuple(trials))
 
     def person(self, id: str) -> Participant:
         return self.as_modelled(self.participants[id])

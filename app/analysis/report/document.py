@@ -14,6 +14,7 @@ import jinja2
 import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from app.analysis.report.numbers import MISSING, fixed
 from app.analysis.report.style import FULL_WIDTH_INCHES, STYLE
@@ -93,9 +94,11 @@ class Report:
             warnings.filterwarnings("ignore", "Glyph .* missing from|.*constrained_layout not applied")
             figure = Figure(figsize=(FULL_WIDTH_INCHES, height), layout="constrained")
             yield figure
+            # A figure that has a layout engine is drawn twice for each file.
+            ConstrainedLayoutEngine().execute(figure)
+            figure.set_layout_engine(None)
             figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
-            figure.set_layout_engine("none")
-            figure.savefig(folder / f"{name}.png")
+            figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
         drawing = base64.b64encode((folder / f"{name}.svg").read_bytes()).decode()
         self._add("figure", name=name, caption=caption, drawing=drawing)
 

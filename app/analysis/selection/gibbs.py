@@ -12,7 +12,9 @@ from app.analysis.compiled import Floats, Integers, compiled
 # Five times as long moves no share of the published fits by more than 0.004, even with noise added to them.
 _SETTLING_SWEEPS = 20
 _FIRST_SETTLING_SWEEPS = 10_000
-_FEWEST_DRAWS = 100_000
+_FEWEST_SWEEPS = 100_000
+# Draws in a row are much alike, so with many bootstraps a few from each tell as much as a dozen.
+_FEWEST_KEPT = 3
 
 
 class Share(TypedDict):
@@ -33,7 +35,7 @@ def draw_shares(deviances: Floats, families: Sequence[str], bootstraps: int, see
     n_repeats = np.isfinite(deviances).sum(axis=2)
     if n_repeats.max() == 1 or len(names) == 1:
         bootstraps = 1
-    kept = math.ceil(_FEWEST_DRAWS / bootstraps)
+    kept = max(_FEWEST_KEPT, math.ceil(_FEWEST_SWEEPS / bootstraps) - _SETTLING_SWEEPS * (bootstraps > 1))
     draws = _sample(deviances, n_repeats, prior, bootstraps, kept, np.random.default_rng(seed))
     return dict(zip(names, (draws @ members).T, strict=True))
 

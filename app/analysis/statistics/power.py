@@ -77,7 +77,7 @@ class Power:
                 f"{folder} holds another report, which would be overwritten. Choose another --out."
             )
         folder.mkdir(parents=True, exist_ok=True)
-        write_table(folder / "power.csv", COLUMNS, self.table.to_dict("records"))
+        write_table(folder / "power.csv", COLUMNS, self.table)
         return write_report(self, folder)
 
     def __repr__(self) -> str:

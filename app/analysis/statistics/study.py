@@ -15,7 +15,7 @@ from app.analysis.statistics.reliability import scale_reliabilities
 from app.analysis.statistics.sample import demographics, left_out
 from app.analysis.statistics.scarcity import scarcity_statistics, sound_scarcity_statistics
 from app.analysis.statistics.shaping import shaping_statistics
-from app.analysis.statistics.stroop import stroop_by_participant, stroop_effects
+from app.analysis.statistics.stroop import stroop_effects
 from app.dataset.tables import Dataset
 from app.errors import UserError
 
@@ -97,7 +97,7 @@ def study_results(analysis: "Analysis") -> dict[str, Any]:
         "demographics": {name: demographics(data, ids) for name, ids in members.items()},
         "demographics_overall": demographics(data, data.included()),
         "scales": scale_reliabilities(data),
-        "stroop": stroop_effects(*stroop_by_participant(data)),
+        "stroop": stroop_effects(*analysis.stroop),
         "attrition": attrition(data),
         "left_out": left_out(data),
         "cautions": analysis.cautions,

@@ -59,7 +59,7 @@ def read_trial_table(
     def run_of(row: Row, column: str) -> RecordedRun:
         id = row.required(column, row.label(column))
         conditions.read(row, id, str(row.table.file))
-        return runs.setdefault(id, RecordedRun(id, "all"))
+        return runs.get(id) or runs.setdefault(id, RecordedRun(id, "all"))
 
     used = (*ID_COLUMNS, *_FINISHED_COLUMNS, "exclude")
     described = describing_columns(roster, used, recording.notes) if roster else {}

@@ -12,6 +12,9 @@ from app.dataset.notes import caution
 from app.errors import UserError
 from app.task.tree import START, NotATree, Tree
 
+Paths = Counter[tuple[int, ...]]
+"""How often each was walked."""
+
 # A few damaged paths must not hide a tree.
 _AGREEMENT = 0.9
 _MAX_GUESSED_DEPTH = 8
@@ -20,13 +23,16 @@ _FROM_VALUES = "inferred as the only regular tree whose steps match the nodes' v
 
 def settle_trees(recording: Recording, hints: Hints) -> list[tuple[Tree, str, list[RecordedTrial]]]:
     """Each tree, how it is known, and its trials. A path that does not fit is mended or emptied."""
-    groups: list[list[RecordedTrial]] = []
+    groups: list[tuple[list[RecordedTrial], Paths]] = []
     for setting in by_setting(recording.trials):
-        group = next((group for group in groups if _same_tree(group, setting)), None)
-        if group is None:
-            groups.append(list(setting))
+        paths = Counter(map(tuple, filter(None, map(attrgetter("path"), setting))))
+        for group, known in groups:
+            if len(group[0].rewards) == len(setting[0].rewards) and _same_tree(known, paths):
+                group += setting
+                known += paths
+                break
         else:
-            group += setting
+            groups.append((setting, paths))
     given = [environment.tree for environment in hints.environments]
     try:
         given += [tree for branching in hints.branchings for tree in _numberings(branching)]
@@ -36,7 +42,7 @@ def settle_trees(recording: Recording, hints: Hints) -> list[tuple[Tree, str, li
     for digits in sorted(recording.stated_branchings):
         with suppress(ValueError):
             described.append(Tree.from_branching([int(digit) for digit in digits if digit.isdecimal()]))
-    settled = [(*_choose_tree(group, given, described), group) for group in groups]
+    settled = [(*_choose_tree(group, paths, given, described), group) for group, paths in groups]
     for tree, origin, group in settled:
         if origin == _FROM_VALUES:
             recording.notes.append(
@@ -62,11 +68,7 @@ def describe_tree(tree: Tree) -> str:
     return f"{len(tree)} nodes with {shape}"
 
 
-def _paths(trials: Sequence[RecordedTrial]) -> Counter[tuple[int, ...]]:
-    return Counter(map(tuple, filter(None, map(attrgetter("path"), trials))))
-
-
-def _parents(paths: Counter[tuple[int, ...]]) -> dict[int, int]:
+def _parents(paths: Paths) -> dict[int, int]:
     """For each node walked to, where most came from."""
     edges: Counter[tuple[int, int]] = Counter()
     for path, count in paths.items():
@@ -75,10 +77,7 @@ def _parents(paths: Counter[tuple[int, ...]]) -> dict[int, int]:
     return {child: parent for (parent, child), _ in reversed(edges.most_common())}
 
 
-def _same_tree(group: Sequence[RecordedTrial], setting: Sequence[RecordedTrial]) -> bool:
-    if len(group[0].rewards) != len(setting[0].rewards):
-        return False
-    known, paths = _paths(group), _paths(setting)
+def _same_tree(known: Paths, paths: Paths) -> bool:
     parents = _parents(known)
     ends = {path[-1] for path in known} - set(parents.values())
     agreeing = sum(
@@ -92,15 +91,15 @@ def _same_tree(group: Sequence[RecordedTrial], setting: Sequence[RecordedTrial])
     return agreeing >= _AGREEMENT * paths.total()
 
 
-def _fits(tree: Tree, size: int, paths: Counter[tuple[int, ...]]) -> bool:
+def _fits(tree: Tree, size: int, paths: Paths) -> bool:
     whole = set(tree.paths)
     return len(tree) == size and sum(paths[path] for path in whole) >= _AGREEMENT * paths.total()
 
 
 def _choose_tree(
-    trials: Sequence[RecordedTrial], given: Sequence[Tree], described: Sequence[Tree]
+    trials: Sequence[RecordedTrial], paths: Paths, given: Sequence[Tree], described: Sequence[Tree]
 ) -> tuple[Tree, str]:
-    size, paths = len(trials[0].rewards), _paths(trials)
+    size = len(trials[0].rewards)
     for tree in given:
         if _fits(tree, size, paths):
             return tree, "as given"
@@ -125,7 +124,7 @@ def _choose_tree(
     )
 
 
-def _walked_tree(size: int, paths: Counter[tuple[int, ...]]) -> Tree | None:
+def _walked_tree(size: int, paths: Paths) -> Tree | None:
     parents = _parents(paths)
     try:
         return Tree(tuple(tuple(n for n in range(size) if parents.get(n) == node) for node in range(size)))

@@ -166,10 +166,8 @@ def _plain_python_to_json(cell: str) -> str:
     """The quick way, for a literal whose strings are all in single quotes and need no escapes."""
     if '"' in cell or "\\" in cell or ",]" in cell:
         return cell
-    parts = cell.split("'")
-    between = '"'.join(parts[::2]).replace('u"', '"').replace("None", "null")
-    parts[::2] = between.split('"')
-    return '"'.join(parts)
+    # JSON allows a line break only between values, so a change that falls within a string is refused.
+    return cell.replace("u'", "\n'").replace("'", '"').replace("None", "\nnull")
 
 
 def _python_to_json(literal: str) -> str:

@@ -10,7 +10,7 @@ from app.analysis.report.document import Report
 from app.analysis.report.numbers import fixed, interval, p_value, percent
 from app.analysis.report.study.tables import mean_and_sd
 from app.analysis.report.style import GREY, INK, colour
-from app.analysis.statistics.stroop import CONGRUENCIES, EFFECTS, stroop_by_participant
+from app.analysis.statistics.stroop import CONGRUENCIES, EFFECTS
 
 _MAX_ANSWERS = 8
 
@@ -98,7 +98,7 @@ def add_stroop(report: Report, analysis: Analysis) -> None:
 
 
 def _add_stroop_figure(report: Report, analysis: Analysis) -> None:
-    rt_ms, _ = stroop_by_participant(analysis.data)
+    rt_ms, _ = analysis.stroop
     summaries = [analysis.raw_results["stroop"]["rt_ms"][name] for name in CONGRUENCIES]
     means = np.array([summary["mean"] for summary in summaries])
     margins = np.array([summary["high"] for summary in summaries]) - means
