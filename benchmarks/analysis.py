@@ -7,7 +7,7 @@ release wrote, so `compare` has only the paper's method to run.
 import csv
 import json
 import resource
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,41 +16,23 @@ from benchmarks.support.released import CURRENT, Code, released
 from benchmarks.support.studies import options, write_records
 
 FITTED, COPIES = 4, 52
-PROGRAM = """
-import sys, time
-import matplotlib.figure, numba, pandas, scipy.stats, statsmodels.regression.mixed_linear_model
-from app.cli import main
-
-libraries = time.process_time()
-main(sys.argv[1:], standalone_mode=False)
-print(time.process_time() - libraries)
-"""
 
 
 def cpu_seconds(code: Code, *arguments: object) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    code.python("-m", "app", *arguments)
+    code.python(*arguments)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def cpu_seconds_after_libraries(code: Code, *arguments: object) -> float:
-    return float(code.python("-c", PROGRAM, *arguments).splitlines()[-1])
-
-
-def race(
-    codes: Sequence[Code],
-    turns: int,
-    command: str,
-    source: Path,
-    folder: Path,
-    timed: Callable[..., float] = cpu_seconds,
-) -> str:
+def race(codes: Sequence[Code], turns: int, command: str, source: Path, folder: Path) -> list[float]:
     runs = [
-        [timed(code, command, source, "--out", folder / code.name) for code in codes] for _ in range(turns)
+        [cpu_seconds(code, "-m", "app", command, source, "--out", folder / code.name) for code in codes]
+        for _ in range(turns)
     ]
-    before, now = map(min, zip(*runs, strict=True))
-    return f"{now:.1f} s; {codes[0].name} {before:.1f} s; {before / now:.1f} x as fast"
+    before, now = seconds = list(map(min, zip(*runs, strict=True)))
+    print(f"{command}: {now:.1f} s; {codes[0].name} {before:.1f} s; {before / now:.1f} x as fast", flush=True)
+    return seconds
 
 
 def largest_gap(codes: Sequence[Code], folder: Path, file: str, only: str = "") -> float:
@@ -99,14 +81,17 @@ def main() -> None:
 
         records = chosen.records or write_records(folder / "records.zip")
         old.python("-m", "app", "import", records, "--out", folder / "dataset")
-        analysis = codes, chosen.turns, "analyze", folder / "dataset", folder
-        print(f"analyze: {race(*analysis)}", flush=True)
-        print(f"  Once the libraries are imported: {race(*analysis, cpu_seconds_after_libraries)}")
+        race(codes, chosen.turns, "analyze", folder / "dataset", folder)
         gap = largest_gap(codes, folder, "results.json")
-        print(f"  The numbers in results.json differ by at most {gap:.2g}.", flush=True)
+        print(f"  The numbers in results.json differ by at most {gap:.2g}.")
+        libraries = "import matplotlib.figure, numba, statsmodels.regression.mixed_linear_model"
+        print(
+            f"  Importing the libraries alone takes {cpu_seconds(CURRENT, '-c', libraries):.1f} s.",
+            flush=True,
+        )
 
         multiply(folder / "fits")
-        print(f"compare: {race(codes, 1, 'compare', chosen.fits or folder / 'fits', folder)}")
+        race(codes, 1, "compare", chosen.fits or folder / "fits", folder)
         print(f"  The shares differ by at most {largest_gap(codes, folder, 'comparison.json', 'share'):.4f}.")
 
 

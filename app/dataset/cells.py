@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from types import NoneType
 from typing import Any, Self
 
@@ -17,7 +17,10 @@ Block = dict[str, Any]
 
 _ROWS_PER_CHUNK = 200
 _REMEMBERED_SPELLINGS = 3000
-_DIGITS = [f"{number:03d}" for number in range(1000)]
+_SECONDS = [f"{number:02d}" for number in range(60)]
+_MILLISECONDS = [f".{number:03d}Z" for number in range(1000)]
+# The values that JSON spells as we do, but for a whole number's ".0".
+_AS_IN_JSON: dict[str, set[type]] = {"integer": {int, NoneType}, "number": {int, float, NoneType}}
 # Text that a spreadsheet would run as a formula, or that already looks guarded.
 _NEEDS_GUARD = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
 _PLAIN_NUMBER = re.compile(r"-\d+(?:\.\d+)?")
@@ -39,12 +42,13 @@ class JsonTexts(list[str | None]):
         quoted = f'"{key}"'
         return [row for row, text in enumerate(self) if text and quoted in text]
 
-    def take(self, row: int, key: str) -> Any:
-        """Remove a key from one object, and give its value, if any."""
-        rest = from_json(self[row] or "{}")
-        value = rest.pop(key, None)
-        self[row] = to_json(rest).decode() if rest else None
-        return value
+    def take(self, key: str, rows: Sequence[int]) -> dict[int, Any]:
+        """Remove a key from some of the objects, and give its value, if any, by row."""
+        taken = {}
+        for row, rest in zip(rows, JsonTexts(map(self.__getitem__, rows)).parsed(), strict=True):
+            taken[row] = rest.pop(key, None)
+            self[row] = to_json(rest).decode() if rest else None
+        return taken
 
 
 def guard_text(text: str) -> str:
@@ -66,11 +70,16 @@ def _spell_number(number: float) -> str:
     return repr(int(number) if float(number).is_integer() else float(number))
 
 
-def _spell_time(moment: datetime | int) -> str:
-    """It may be given in milliseconds since 1970."""
-    if isinstance(moment, int):
-        return f"{_minute(moment // 60_000)}{_DIGITS[moment // 1000 % 60][1:]}.{_DIGITS[moment % 1000]}Z"
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def _spell_times(moments: Sequence[Any]) -> list[str]:
+    """Each may be given in milliseconds since 1970."""
+    return [
+        _minute(moment // 60_000) + _SECONDS[moment // 1000 % 60] + _MILLISECONDS[moment % 1000]
+        if type(moment) is int
+        else ""
+        if moment is None
+        else moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        for moment in moments
+    ]
 
 
 @lru_cache(256)
@@ -106,10 +115,11 @@ def _cells(column: Column, values: Sequence[Any], spelt: _Spelt) -> Iterable[str
     if column.type == "json":
         return ["" if value is None else _quote(to_json(value).decode()) for value in values]
     # Times seldom come twice, so remembering them would be wasted.
-    if column.type in ("integer", "number") and column.unit == "ms":
-        return [repr(v) if type(v) is int else "" if v is None else spelt.spell(v) for v in values]
+    if column.unit == "ms" and _AS_IN_JSON.get(column.type, set()).issuperset(map(type, values)):
+        numbers = to_json(values).decode()[1:-1] + ","
+        return numbers.replace(".0,", ",").replace("null", "").split(",")[:-1]
     if column.type == "time":
-        return ["" if moment is None else _spell_time(moment) for moment in values]
+        return _spell_times(values)
     if column.type == "text" and not {str, NoneType}.issuperset(map(type, values)):
         values = [None if value is None else str(value) for value in values]
     return map(spelt.__getitem__, values)
@@ -133,12 +143,19 @@ def csv_blocks(columns: Sequence[Column], blocks: Iterable[Block]) -> Iterator[s
 
 def csv_chunks(columns: Sequence[Column], rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     """A table as CSV text, a few hundred rows at a time. A missing or None value is an empty cell."""
-    return csv_blocks(columns, _in_blocks([column.name for column in columns], iter(rows)))
+    return csv_blocks(columns, in_blocks(columns, rows))
 
 
-def _in_blocks(names: Sequence[str], rows: Iterator[Mapping[str, Any]]) -> Iterator[Block]:
+def in_blocks(columns: Sequence[Column], rows: Iterable[Mapping[str, Any]]) -> Iterator[Block]:
+    names, rows = [column.name for column in columns], iter(rows)
     while batch := [[*map(row.get, names)] for row in islice(rows, _ROWS_PER_CHUNK)]:
         yield dict(zip(names, zip(*batch, strict=True), strict=True))
+
+
+def by_column(rows: Sequence[dict[str, Any]], defaults: Mapping[str, Any] = {}) -> Block:
+    """A row that lacks a column gets its default, or None."""
+    names = set(defaults).union(*rows)
+    return {name: list(map(dict.get, rows, repeat(name), repeat(defaults.get(name)))) for name in names}
 
 
 def rows_in(block: Block) -> Iterator[dict[str, Any]]:

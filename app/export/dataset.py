@@ -1,13 +1,13 @@
 """Our own dataset: its five tables, its codebook and its manifest."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from app.dataset.cells import codebook_chunks, csv_chunks, rows_in
+from app.dataset.cells import Block, by_column, codebook_chunks, csv_blocks, in_blocks
 from app.dataset.columns import FACTOR, QUALITY_FLAGS, TABLES, Column
 from app.dataset.manifest import Manifest
-from app.export import long_tables
+from app.export.long_tables import events, stroop
 from app.export.reveals import median_reveal_ms
 from app.export.selection import Selection
 from app.export.sessions import session_cells
@@ -26,7 +26,11 @@ Rows = Iterator[dict[str, Any]]
 Writer = Callable[[Selection], Iterator[str]]
 
 
-def participants(selection: Selection) -> Rows:
+def participants(selection: Selection) -> Iterator[Block]:
+    return in_blocks(tables_of(selection)["participants"], participant_rows(selection))
+
+
+def participant_rows(selection: Selection) -> Rows:
     now = now_ms()
     for run in selection.runs():
         row, state, tally = run.row, run.state, run.state.tally
@@ -68,28 +72,37 @@ def participants(selection: Selection) -> Rows:
         }
 
 
-def trials(selection: Selection) -> Rows:
+def trials(selection: Selection) -> Iterator[Block]:
     names = _environment_names(selection)
     unset = Rules(0).to_row() | {"out_of_time": False}  # For a row that is older than a rule.
+
+    @cache
+    def teaching(version: int, condition: str | None, name: str) -> dict[str, Any]:
+        timeline = selection.versions[version].timeline(condition)
+        return timeline.of_kind(Planning)[name].teaching | {"session": timeline.places[name].session}
+
     for run, block in selection.blocks(TrialRow):
-        who = {"participant": run.participant, "condition": run.state.condition}
-        timeline = run.study.timeline(run.state.condition)
-        teaching = {
-            name: step.teaching | {"session": timeline.places[name].session}
-            for name, step in timeline.of_kind(Planning).items()
+        condition, size = run.state.condition, len(block["step"])
+        details = by_column(block.pop("details").parsed(), unset)
+        yield {
+            **details,
+            **block,
+            **by_column([teaching(run.version, condition, step) for step in block["step"]]),
+            "participant": [run.participant] * size,
+            "condition": [condition] * size,
+            "environment": [names[run.version, name] for name in details.get("environment", ())],
         }
-        for row in rows_in(block):
-            details = row["details"]
-            environment = names[run.version, details["environment"]]
-            yield {**unset, **row, **details, **teaching[row["step"]], **who, "environment": environment}
 
 
-def responses(selection: Selection) -> Rows:
-    for run in selection.runs():
-        for row in selection.rows(ResponseRow, run):
-            hidden = row["free_text"] and selection.options.anonymous
-            answer = None if hidden else row["answer"]
-            yield row | {"participant": run.participant, "answer": answer, "position": row["position"] + 1}
+def responses(selection: Selection) -> Iterator[Block]:
+    anonymous = selection.options.anonymous
+    for run, block in selection.blocks(ResponseRow):
+        answers = zip(block["answer"], block["free_text"], strict=True)
+        yield block | {
+            "participant": [run.participant] * len(block["answer"]),
+            "answer": [None if is_free_text and anonymous else answer for answer, is_free_text in answers],
+            "position": [position + 1 for position in block["position"]],
+        }
 
 
 def tables_of(selection: Selection) -> dict[str, tuple[Column, ...]]:
@@ -98,12 +111,11 @@ def tables_of(selection: Selection) -> dict[str, tuple[Column, ...]]:
     return TABLES | {"participants": (*TABLES["participants"], *own.values())}
 
 
-def _table(rows_of: Callable[[Selection], Rows], selection: Selection) -> Iterator[str]:
-    columns, rows = tables_of(selection)[rows_of.__name__], rows_of(selection)
-    if selection.options.anonymous:
-        blanks = {column.name: None for column in columns if column.personal}
-        rows = (row | blanks for row in rows)
-    return csv_chunks(columns, rows)
+def _table(blocks_of: Callable[[Selection], Iterator[Block]], selection: Selection) -> Iterator[str]:
+    columns = tables_of(selection)[blocks_of.__name__]
+    hidden = {column.name for column in columns if column.personal and selection.options.anonymous}
+    blocks = ({key: block[key] for key in block.keys() - hidden} for block in blocks_of(selection))
+    return csv_blocks(columns, blocks)
 
 
 def _environment_names(selection: Selection) -> dict[tuple[int, str], str]:
@@ -139,9 +151,11 @@ def _manifest(selection: Selection) -> Iterator[str]:
     yield manifest.model_dump_json(indent=1)
 
 
+# Events come first, since reading them gives participants.csv its times to reveal.
+_TABLES = events, stroop, participants, trials, responses
+
 FILES: dict[str, Writer] = {
-    **{f"{rows.__name__}.csv": partial(_table, rows) for rows in (participants, trials, responses)},
-    **long_tables.FILES,
+    **{f"{table.__name__}.csv": partial(_table, table) for table in _TABLES},
     "codebook.csv": lambda selection: codebook_chunks(tables_of(selection)),
     "dataset.json": _manifest,
 }

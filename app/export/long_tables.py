@@ -1,11 +1,9 @@
 """events.csv and stroop.csv. They hold nearly all of an export's rows, so they are made by the column."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import pairwise
 
-from app.dataset.cells import Block, csv_blocks
-from app.dataset.columns import TABLES
+from app.dataset.cells import Block
 from app.export.plugin_steps import shared_log
 from app.export.reveals import take_reveal_times
 from app.export.selection import ExportedRun, Selection
@@ -14,8 +12,8 @@ from app.storage.runs import StoredEvent, StroopRow
 
 def events(selection: Selection) -> Iterator[Block]:
     for run, stored in selection.blocks(StoredEvent):
+        reveal_ms = take_reveal_times(selection, run, stored)
         log, first_ms = shared_log(selection, run, stored), run.state.first_event_ms
-        reveal_ms = take_reveal_times(log) if run.state.tally.timed_clicks else [None] * len(log["seq"])
         yield log | {
             "reveal_ms": reveal_ms,
             "participant": [run.participant] * len(log["seq"]),
@@ -39,13 +37,3 @@ def _words_shown_again(selection: Selection, run: ExportedRun) -> set[int]:
     kinds = zip(log["seq"], log["kind"], strict=True)
     marks = ((seq, kind) for seq, kind in kinds if kind in ("open", "start", "stroop"))
     return {seq for (_, before), (seq, _) in pairwise(marks) if before == "open"}
-
-
-def _table(blocks_of: Callable[[Selection], Iterator[Block]], selection: Selection) -> Iterator[str]:
-    columns = TABLES[blocks_of.__name__]
-    hidden = {column.name for column in columns if column.personal and selection.options.anonymous}
-    blocks = ({name: block[name] for name in block.keys() - hidden} for block in blocks_of(selection))
-    return csv_blocks(columns, blocks)
-
-
-FILES = {f"{blocks.__name__}.csv": partial(_table, blocks) for blocks in (events, stroop)}

@@ -60,9 +60,11 @@ def shared_log(selection: Selection, run: ExportedRun, log: Block) -> Block:
     """A run's events as they may be exported."""
     steps = run.study.timeline(run.state.condition).steps
     open_ended = {name: step for name, step in steps.items() if step.columns or _logs_free_text(step)}
-    for row in log["details"].having("answers"):
-        if log["step"][row] not in open_ended or log["kind"][row] in INTERRUPTIONS:
-            log["details"].take(row, "answers")
+    answered = log["details"].having("answers")
+    log["details"].take(
+        "answers",
+        [r for r in answered if log["step"][r] not in open_ended or log["kind"][r] in INTERRUPTIONS],
+    )
     if not (open_ended and selection.options.anonymous):
         return log
     events = list(rows_in(log))

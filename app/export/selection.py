@@ -77,6 +77,8 @@ class Selection:
         self._numbers = dict(connection.execute(versions.order_by(StudyVersion.number)).all())
         self.versions = {number: study_at(id_, connection) for id_, number in self._numbers.items()}
         """Every version of the study, by number."""
+        self.median_reveal_ms: dict[int, float | None] = {}
+        """By id, for the runs whose logs have been read."""
 
     def count(self) -> int:
         return self.connection.execute(select(func.count()).where(*self._chosen)).scalar_one()
@@ -114,7 +116,7 @@ class Selection:
     def rows(self, model: type[Base], run: ExportedRun) -> Iterator[dict[str, Any]]:
         return rows_in(self.block(model, run))
 
-    def _read(self, columns: list[Column[Any]], run: ExportedRun) -> list[str]:
+    def _read(self, columns: list[Column[Any]], run: ExportedRun) -> list[str | None]:
         with self._reading:
             return read_lists(self.connection, columns, run.row["id"])
 
@@ -124,17 +126,17 @@ def _columns(model: type[Base], only: Sequence[str] = ()) -> list[Column[Any]]:
     return [table.c[name] for name in only] or [column for column in table.c if column.name != "run_id"]
 
 
-def _decoded(columns: list[Column[Any]], lists: list[str]) -> Block:
+def _decoded(columns: list[Column[Any]], lists: list[str | None]) -> Block:
     give_way()
     return {column.name: _values(column, text) for column, text in zip(columns, lists, strict=True)}
 
 
-def _values(column: Column[Any], text: str) -> list[Any]:
-    values: list[Any] = from_json(text)
+def _values(column: Column[Any], text: str | None) -> list[Any]:
     if isinstance(column.type, JSON):
-        texts = JsonTexts(values)
+        texts = JsonTexts(() if text is None else text.split("\n"))
         # A restored backup's rows were spelt by Python's own module, which adds spaces and escapes.
-        return JsonTexts.of(texts.parsed()) if '": ' in text else texts
+        return JsonTexts.of(texts.parsed()) if '": ' in (text or "") else texts
+    values: list[Any] = from_json(text or "[]")
     if isinstance(column.type, Boolean):
         return [None if value is None else bool(value) for value in values]
     return values

@@ -7,7 +7,7 @@ from typing import Any
 
 from app.dataset.cells import csv_chunks
 from app.dataset.columns import Column
-from app.export.dataset import Rows, Writer, participants
+from app.export.dataset import Rows, Writer, participant_rows
 from app.export.selection import ExportedRun, Selection
 from app.storage.runs import StoredEvent, TrialRow
 from app.task.rules import Rules
@@ -62,7 +62,7 @@ PARTICIPANT_COLUMNS = (
 
 
 def _participants(selection: Selection) -> Rows:
-    for row in participants(selection):
+    for row in participant_rows(selection):
         yield row | {
             "pid": row["id"],
             "completed": row["status"] == "complete",

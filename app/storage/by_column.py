@@ -1,4 +1,4 @@
-"""A run's rows of a table, which the database gathers into one JSON list for each column.
+"""A run's rows of a table, which the database gathers into one text for each column.
 
 The driver then has one row to fetch, and other threads can work while the database does.
 """
@@ -16,13 +16,18 @@ _EXACT_NUMBER = (
     "CASE WHEN {0} IS NULL THEN 'null' WHEN CAST({0} AS INTEGER) = {0} THEN CAST({0} AS INTEGER)"
     " WHEN abs({0}) < 1e11 AND round({0} * 1000) / 1000.0 = {0} THEN {0} ELSE printf('%!.20e', {0}) END"
 )
+_LINE = "coalesce(CAST({0} AS text), ''), '\n'"
 
 
-def read_lists(connection: Connection, columns: list[Column[Any]], run_id: int) -> list[str]:
-    """In the order of the table's key. JSON values come as strings, and whole numbers as integers."""
+def read_lists(connection: Connection, columns: list[Column[Any]], run_id: int) -> list[str | None]:
+    """In the order of the table's key, or None if there is no row.
+
+    Each is a JSON list, in which whole numbers are integers. A JSON column has a line for each row instead,
+    which spares escaping it.
+    """
     query = _query(connection.dialect.name, columns[0].table.name, *(column.name for column in columns))
-    [row] = query.run(connection, [{"run": run_id}]).fetchall()
-    return [values or "[]" for values in row]
+    [(n_rows, *lists)] = query.run(connection, [{"run": run_id}]).fetchall()
+    return lists if n_rows else [None] * len(lists)
 
 
 @cache
@@ -31,11 +36,13 @@ def _query(dialect: str, table_name: str, *names: str) -> Prepared:
     lists = ", ".join(_list_of(table.c[name], dialect) for name in names)
     key = ", ".join(column.name for column in table.primary_key)
     rows = f"SELECT * FROM {table_name} WHERE run_id = :run ORDER BY {key}"
-    return Prepared(text(f"SELECT {lists} FROM ({rows}) AS own"))
+    return Prepared(text(f"SELECT count(*), {lists} FROM ({rows}) AS own"))
 
 
 def _list_of(column: Column[Any], dialect: str) -> str:
-    value = f'CAST("{column.name}" AS text)' if isinstance(column.type, JSON) else f'"{column.name}"'
+    value = f'"{column.name}"'
+    if isinstance(column.type, JSON):
+        return f"{'group_concat' if dialect == 'sqlite' else 'string_agg'}({_LINE.format(value)})"
     if dialect != "sqlite":
         return f"CAST(json_agg({value}) AS text)"
     if isinstance(column.type, Float):

@@ -1,11 +1,28 @@
 """A database with thousands of finished participants: a few simulated ones, and copies of them."""
 
+from itertools import pairwise
+from random import Random
 from typing import Any
 
 from flask import Flask
-from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, insert, select, text, update
+from pydantic_core import to_json
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    cast,
+    func,
+    insert,
+    select,
+    text,
+    type_coerce,
+    update,
+)
+from sqlalchemy.types import NullType
 
 from app.runs.catalog import store_named
+from app.runs.state import RunState
 from app.simulation.cohort import Cohort
 from app.storage.database import Base, db
 from app.storage.runs import Mode
@@ -29,6 +46,7 @@ def populate(app: Flask, study: str, size: int, mode: Mode = "live") -> int:
             # With no statistics yet, the planner would read all the copies to find the originals.
             connection.execute(text("SET LOCAL enable_seqscan = off"))
         connection.execute(update(_RUNS).values(mode=mode))
+        _add_reveal_times(connection)
         for offset in range(ORIGINALS, size, ORIGINALS):
             _copy_originals(connection, offset)
         if postgres:
@@ -41,6 +59,22 @@ def populate(app: Flask, study: str, size: int, mode: Mode = "live") -> int:
         ):
             connection.exec_driver_sql(statement)
     return int(events)
+
+
+def _add_reveal_times(connection: Connection) -> None:
+    """A browser sends a click's with its next event. Simulated participants have no line, and send none."""
+    events, rng = Base.metadata.tables["events"], Random(0)
+    for run_id, stored in connection.execute(select(_RUNS.c.id, _RUNS.c.state)).all():
+        state, own = RunState.model_validate_json(stored), events.c.run_id == run_id
+        for click, after in pairwise(connection.execute(select(events).where(own).order_by("seq")).all()):
+            if click.kind == "click":
+                reveal = {"node": click.node, "ms": round(rng.uniform(20, 200), 1), "wait_ms": 0.0}
+                details = (after.details or {}) | {"reveal_times": [reveal]}
+                # Spelt as the server spells it, without spaces.
+                spelt = type_coerce(to_json(details).decode(), NullType())
+                connection.execute(update(events).where(own, events.c.seq == after.seq).values(details=spelt))
+                state.tally.add_reveals([reveal["ms"]])
+        connection.execute(update(_RUNS).filter_by(id=run_id), {"state": state.model_dump_json()})
 
 
 def _copy_originals(connection: Connection, offset: int) -> None:

@@ -23,9 +23,11 @@ def test_every_value_comes_back_exactly_and_in_order(app):
     columns = list(StoredEvent.__table__.c["client_ms", "kind", "node", "details"])
     with app.app_context():
         db.session.execute(insert(StoredEvent), rng.sample(rows, len(rows)))
-        read = [json.loads(values)[1:] for values in read_lists(db.session.connection(), columns, run_id)]
+        *lists, lines = read_lists(db.session.connection(), columns, run_id)
         nobodys = read_lists(db.session.connection(), columns, 0)
 
+    read = [json.loads(values)[1:] for values in lists]
     assert read[0] == times
-    assert (set(read[1]), set(read[2]), json.loads(read[3][0])) == ({kind}, {None}, details)
-    assert nobodys == ["[]"] * 4
+    assert (set(read[1]), set(read[2])) == ({kind}, {None})
+    assert list(map(json.loads, lines.split("\n")[1:])) == [details] * len(times)
+    assert nobodys == [None] * 4
