@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import islice
 from threading import Lock
 from typing import Any, Literal
 
@@ -31,6 +31,7 @@ from app.studies.study import Study
 Format = Literal["dataset", "mcl-toolbox"]
 
 _RUNS_PER_QUERY = 200
+_RUNS_AHEAD = 10
 
 
 @dataclass(frozen=True)
@@ -106,12 +107,19 @@ class Selection:
         return _decoded(columns, self._read(columns, run))
 
     def blocks(self, model: type[Base]) -> Iterator[tuple[ExportedRun, Block]]:
-        """Every run with its block. The database reads the next while the caller works on this one."""
+        """Every run with its block. The database reads the next few while the caller works on these."""
         columns = _columns(model)
+        runs = self.runs()
+
+        def read_some() -> list[tuple[ExportedRun, list[str | None]]]:
+            return [(run, self._read(columns, run)) for run in islice(runs, _RUNS_AHEAD)]
+
         with ThreadPoolExecutor(1) as reader:
-            asked = ((run, reader.submit(self._read, columns, run)) for run in self.runs())
-            for (run, lists), _next in pairwise(chain(asked, [None])):  # type: ignore[misc]
-                yield run, _decoded(columns, lists.result())
+            reading = reader.submit(read_some)
+            while some := reading.result():
+                reading = reader.submit(read_some)
+                for run, lists in some:
+                    yield run, _decoded(columns, lists)
 
     def rows(self, model: type[Base], run: ExportedRun) -> Iterator[dict[str, Any]]:
         return rows_in(self.block(model, run))

@@ -15,6 +15,8 @@ from app.export.plugin_steps import remove_step_tables, step_table, step_tables
 from app.export.selection import Format, Options, Selection
 from app.storage.database import snapshot
 
+_PIECE_BYTES = 2**20
+
 FILES: dict[Format, dict[str, dataset.Writer]] = {"dataset": dataset.FILES, "mcl-toolbox": toolbox.FILES}
 
 
@@ -56,15 +58,26 @@ def stream_zip(study_id: int, options: Options) -> Iterator[bytes]:
         selection = Selection(connection, study_id, options)
         for name, chunks in files_of(selection).items():
             with archive.open(name, "w", force_zip64=True) as member, ThreadPoolExecutor(1) as other_core:
-                # Each chunk is compressed while the next is made.
+                # Each piece is compressed while the next is made.
                 writing = other_core.submit(member.write, b"")
-                for chunk in chunks(selection):
+                for piece in _in_pieces(chunks(selection)):
                     writing.result()
-                    compressed, writing = outflow.drain(), other_core.submit(member.write, chunk.encode())
+                    compressed, writing = outflow.drain(), other_core.submit(member.write, piece)
                     if compressed:
                         yield compressed
                 writing.result()
     yield outflow.drain()
+
+
+def _in_pieces(chunks: Iterator[str]) -> Iterator[bytearray]:
+    """Large enough that handing one to another thread is worth it."""
+    piece = bytearray()
+    for chunk in chunks:
+        piece += chunk.encode()
+        if len(piece) >= _PIECE_BYTES:
+            yield piece
+            piece = bytearray()
+    yield piece
 
 
 def write_folder(
