@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from scipy import stats
-from scipy.optimize import minimize
-from scipy.special import logsumexp, ndtr
+import scipy  # It loads `stats` and `optimize` on first use, which only a plug-in's model needs.
+from scipy.special import logsumexp, ndtr, ndtri
 
 from app.analysis.compiled import Floats
 from app.analysis.fitting.method import Optimum, near_an_end
@@ -45,7 +44,7 @@ class SearchFitter:
         def objective(z: Floats) -> float:
             return self._nll(ndtr(z), model) + float(z @ z + n * math.log(2 * math.pi)) / 2
 
-        centre = minimize(objective, stats.norm.ppf(self._best_point(model, rng).clip(0.001, 0.999))).x
+        centre = scipy.optimize.minimize(objective, ndtri(self._best_point(model, rng).clip(0.001, 0.999))).x
         steps = _STEP * np.eye(n)
         corners = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
         hessian = [
@@ -58,7 +57,7 @@ class SearchFitter:
         proposals, draws, values = [], np.empty((0, n)), np.empty(0)
         for proposal in range(_ROUNDS + 1):
             location, shape = (centre, spread) if proposal else (np.zeros(n), np.eye(n))
-            proposals.append(stats.multivariate_t(location, shape, df=5))
+            proposals.append(scipy.stats.multivariate_t(location, shape, df=5))
             fresh = proposals[-1].rvs(_DRAWS_PER_ROUND, random_state=rng).reshape(-1, n)
             draws, values = np.vstack([draws, fresh]), np.append(values, list(map(objective, fresh)))
             log_weights = -values - logsumexp([each.logpdf(draws) for each in proposals], axis=0)
@@ -73,7 +72,10 @@ class SearchFitter:
             return np.empty(0)
         starts = sorted(rng.random((_CANDIDATES, n)), key=lambda point: self._nll(point, model))[:_DESCENTS]
         # A likelihood is often 0 on a bound itself.
-        ends = [minimize(self._nll, start, (model,), bounds=[(1e-6, 1 - 1e-6)] * n) for start in starts]
+        ends = [
+            scipy.optimize.minimize(self._nll, start, (model,), bounds=[(1e-6, 1 - 1e-6)] * n)
+            for start in starts
+        ]
         return np.asarray(min(ends, key=lambda end: end.fun).x)
 
     def _nll(self, point: Floats, model: Model) -> float:

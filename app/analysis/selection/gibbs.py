@@ -7,10 +7,11 @@ from typing import TypedDict
 import numpy as np
 
 from app.analysis.compiled import Floats, Integers, compiled
+from app.analysis.models.simd import LANES, exponentiate
 
 # All bootstraps share one chain, which gets this long to settle after each change of evidence.
-# Five times as long moves no share of the published fits by more than 0.004, even with noise added to them.
-_SETTLING_SWEEPS = 20
+# Ten times as long moves no share of the published fits by more than 0.004, even with noise added to them.
+_SETTLING_SWEEPS = 10
 _FIRST_SETTLING_SWEEPS = 10_000
 _FEWEST_SWEEPS = 100_000
 # Draws in a row are much alike, so with many bootstraps a few from each tell as much as a dozen.
@@ -62,7 +63,8 @@ def _sample(
 ) -> Floats:
     """`kept` draws of the models' frequencies from each bootstrap. The inner loops are over participants."""
     n_models, n_people = n_repeats.shape
-    evidence, running = np.zeros((n_models, n_people)), np.zeros((n_models + 1, n_people))
+    padded = np.zeros(n_repeats.size + LANES)
+    evidence = padded[: n_repeats.size].reshape((n_models, n_people))
     frequencies, marks = np.ones(n_models), np.zeros(n_people)
     draws = np.zeros((bootstraps * kept, n_models))
     for bootstrap in range(bootstraps):
@@ -73,26 +75,24 @@ def _sample(
                 evidence[model, person] = bics[model, person, repeat]
                 lowest = min(lowest, evidence[model, person])
             for model in range(n_models):
-                evidence[model, person] = math.exp(max((lowest - evidence[model, person]) / 2, -300.0))
+                evidence[model, person] = (lowest - evidence[model, person]) / 2
+        exponentiate(padded, 0, evidence.size)
 
         for sweep in range(-_SETTLING_SWEEPS if bootstrap else -_FIRST_SETTLING_SWEEPS, kept):
+            marks[:] = 0
             for model in range(n_models):
-                before, after, weights, frequency = (
-                    running[model],
-                    running[model + 1],
-                    evidence[model],
-                    frequencies[model],
-                )
+                frequency = frequencies[model]
                 for person in range(n_people):
-                    after[person] = before[person] + weights[person] * frequency
+                    marks[person] += evidence[model, person] * frequency
             for person in range(n_people):
-                marks[person] = rng.random() * running[n_models, person]
+                marks[person] *= rng.random()
             # A participant is given the first model whose running total passes their mark.
             given, total = 0, 0.0
             for model in range(n_models):
-                passed, after = 0, running[model + 1]
+                passed, frequency = 0, frequencies[model]
                 for person in range(n_people):
-                    passed += after[person] > marks[person]
+                    marks[person] -= evidence[model, person] * frequency
+                    passed += marks[person] < 0
                 frequencies[model] = max(rng.standard_gamma(prior[model] + passed - given), 1e-100)
                 given, total = passed, total + frequencies[model]
             if sweep >= 0:

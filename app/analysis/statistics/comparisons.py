@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
-from scipy import stats
+import scipy  # It loads `stats` on first use, which a learning curve can do without.
+from scipy.special import stdtr, stdtrit
 
 # Below this, a spread is rounding error.
 NO_SPREAD = 1e-9
@@ -37,9 +38,9 @@ class Estimate(NamedTuple):
 
     def tested(self) -> dict[str, float]:
         se = self.se if self.se > NO_SPREAD else math.nan
-        half, t = stats.t.ppf(0.975, self.df) * se, self.value / se
+        half, t = stdtrit(self.df, 0.975) * se, self.value / se
         ends = {"low": self.value - half, "high": self.value + half}
-        p = 2 * stats.t.sf(abs(t), self.df)
+        p = 2 * stdtr(self.df, -abs(t))
         return {"estimate": self.value, "se": self.se, **ends, "t": t, "df": self.df, "p": p}
 
 
@@ -49,7 +50,7 @@ def reference_first(levels: Iterable[str]) -> list[str]:
 
 def margin(sd: pd.Series | float, n: pd.Series | int) -> pd.Series | float:
     """Half the width of a mean's 95% t interval."""
-    return stats.t.ppf(0.975, n - 1) * sd / n**0.5
+    return stdtrit(n - 1, 0.975) * sd / n**0.5
 
 
 def describe(values: pd.Series) -> dict[str, float]:
@@ -85,14 +86,14 @@ def mann_whitney(first: pd.Series, second: pd.Series) -> dict[str, float]:
     """Two-sided, with the U of `first`."""
     if rank_obstacle([first, second]):
         return {"u": math.nan, "p": math.nan}
-    test = stats.mannwhitneyu(first, second)
+    test = scipy.stats.mannwhitneyu(first, second)
     return {"u": test.statistic, "p": test.pvalue}
 
 
 def kruskal_wallis(groups: Sequence[pd.Series]) -> dict[str, float]:
     if rank_obstacle(groups):
         return dict.fromkeys(("h", "df", "p"), math.nan)
-    test = stats.kruskal(*groups)
+    test = scipy.stats.kruskal(*groups)
     return {"h": test.statistic, "df": len(groups) - 1, "p": test.pvalue}
 
 
