@@ -4,8 +4,9 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary --only-binary numba,llvmlite
 EVERYTHING := '.[dev,postgres,cluster]'
 # The workers use every core already, so the idle threads of linear algebra would only slow them.
-# Tests start hundreds of Pythons, which must not each compile the source again.
-PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -rs
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -rs
+# Tests and benchmarks start hundreds of Pythons, which must not each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # The pinned versions are not built for every computer, an Intel Mac for one. Earlier ones may be.
 define pip_install

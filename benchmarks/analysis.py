@@ -16,6 +16,12 @@ from benchmarks.support.released import CURRENT, Code, released
 from benchmarks.support.studies import options, write_records
 
 FITTED, COPIES = 4, 52
+LIBRARIES = """
+import gc
+gc.disable()
+import matplotlib.figure, numba, statsmodels.regression.mixed_linear_model
+gc.freeze()
+"""
 
 
 def cpu_seconds(code: Code, *arguments: object) -> float:
@@ -84,14 +90,11 @@ def main() -> None:
         race(codes, chosen.turns, "analyze", folder / "dataset", folder)
         gap = largest_gap(codes, folder, "results.json")
         print(f"  The numbers in results.json differ by at most {gap:.2g}.")
-        libraries = "import matplotlib.figure, numba, statsmodels.regression.mixed_linear_model"
-        print(
-            f"  Importing the libraries alone takes {cpu_seconds(CURRENT, '-c', libraries):.1f} s.",
-            flush=True,
-        )
+        importing = min(cpu_seconds(CURRENT, "-c", LIBRARIES) for _ in range(chosen.turns))
+        print(f"  Importing the libraries alone takes {importing:.1f} s.", flush=True)
 
         multiply(folder / "fits")
-        race(codes, 1, "compare", chosen.fits or folder / "fits", folder)
+        race(codes, chosen.turns, "compare", chosen.fits or folder / "fits", folder)
         print(f"  The shares differ by at most {largest_gap(codes, folder, 'comparison.json', 'share'):.4f}.")
 
 

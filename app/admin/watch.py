@@ -7,7 +7,7 @@ from flask import render_template, request
 
 from app.admin.blueprint import admin
 from app.admin.monitor import measures
-from app.admin.monitor.curves import LEAST, Chart, learning_curves
+from app.admin.monitor.curves import Chart, learning_curves
 from app.admin.monitor.factors import standings_by_level
 from app.admin.monitor.flags import FLAGS
 from app.admin.monitor.funnel import funnel
@@ -94,7 +94,7 @@ def watch(stored: StoredStudy) -> str:
         return_names=RETURNS,
         due_ids={n: due_for(stored, n) for n in range(2, len(sessions) + 1) if mode == "live"},
         funnel=funnel(study, groups),
-        charts={measure: Chart(own, LEAST[measure]) for measure, own in curves.items()},
+        charts={measure: Chart(own, measure) for measure, own in curves.items()},
         overall=measures.durations(study, runs),
         durations={
             name: times for name, group in groups.items() if (times := measures.durations(study, group))

@@ -28,7 +28,7 @@ QUALITY_FLAGS = tuple(
         "no_clicks": "No click in at least five scored trials, or in all of them if there are fewer.",
         "away": "Over two minutes in other windows.",
         "gap": "Over five minutes between two events.",
-        "fast": "Finished in a third of the estimate, or 20 or more Stroop answers averaged under 200 ms.",
+        "fast": "Finished in under a third of the estimate, or 20+ Stroop answers averaged under 200 ms.",
         "guessing": "Under 60% of 20 or more Stroop answers were right.",
         "came_again": "Came back with another Prolific submission after consenting.",
         "failed_check": "Failed an attention check in a questionnaire.",
@@ -129,7 +129,7 @@ TRIALS = (
     Column("losses", "json", "points", "Under the tutor, for each delay, the action's loss."),
     Column("verdicts", "json", "", "For each delay, what the rule made of the action."),
     Column("fees", "number", "points", "All that the trial's clicks cost."),
-    Column("score", "number", "points", "The path's values less the fees, whether shown or not."),
+    Column("score", "number", "points", "The path's values, less fees, plus added_to_score, shown or not."),
     Column("expected_score", "number", "points", "The best expected path sum, less the unscaled fees."),
     Column("duration_ms", "integer", "ms", "From the trial's start to its last move, by the server's clock."),
 )

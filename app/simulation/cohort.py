@@ -25,6 +25,8 @@ _ARRIVALS_MS = 30 * 60_000
 
 @dataclass(frozen=True)
 class Cohort:
+    """A number of simulated participants, who each play the study through."""
+
     study_name: str
     secret: str
     size: int

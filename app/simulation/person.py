@@ -10,6 +10,8 @@ MakeStrategy = Callable[[Random], Strategy]
 
 
 class Person:
+    """One simulated participant's traits and random numbers."""
+
     def __init__(self, rng: Random, make_strategy: MakeStrategy = Learner, dropout: float = 0) -> None:
         self.rng = rng
         self.dropout = dropout

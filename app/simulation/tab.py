@@ -24,6 +24,8 @@ class Refused(Exception):
 
 
 class Tab:
+    """A simulated browser tab, which sends a run's events and keeps its latest view."""
+
     def __init__(self, transport: Transport, link: str, pace: Pace) -> None:
         """Follow the entry `link`, a path with its query, and load the run's state."""
         self.pace = pace

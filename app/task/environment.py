@@ -20,6 +20,8 @@ Belief = tuple[float | None, ...]
 
 @dataclass(frozen=True)
 class Environment:
+    """A board, and what each of its nodes may hold."""
+
     tree: Tree
     priors: tuple[Prior, ...]
     """By node, what it may hold while nothing is known."""

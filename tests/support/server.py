@@ -38,6 +38,10 @@ def study_file(preset_or_text):
     return parse_study_file(preset_or_text, default_name="test")
 
 
+def extending(text, preset="scarcity"):
+    return parse_study_file(f'extends = "{preset}"\n{text}', "test")
+
+
 def add_study(app, preset_or_text, status="open"):
     """Store a preset, or a study file's text (named "test" unless it says otherwise). Returns its name."""
     with app.app_context():

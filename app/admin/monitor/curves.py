@@ -12,8 +12,9 @@ from app.storage.database import db
 from app.storage.runs import Mode, Run, TrialRow
 from app.studies.study import Study
 
-_MEASURES = {"Expected score": TrialRow.expected_score, "Clicks": TrialRow.n_clicks}
-LEAST = {"Expected score": -math.inf, "Clicks": 0}
+# Each with the lowest value that it can take.
+_MEASURES = {"Expected score": (TrialRow.expected_score, -math.inf), "Clicks": (TrialRow.n_clicks, 0)}
+_COLUMNS = [column for column, _ in _MEASURES.values()]
 _T_BY_DEGREES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
 
 
@@ -53,14 +54,14 @@ def _sums(measures: Iterable[Any]) -> list[ColumnElement[Any]]:
 
 def _sums_by_trial(chosen: Iterable[ColumnElement[bool]]) -> Iterable[Sequence[Any]]:
     key = Run.condition, TrialRow.trial
-    query = select(*key, *_sums(_MEASURES.values())).join_from(Run, TrialRow).where(*chosen).group_by(*key)
+    query = select(*key, *_sums(_COLUMNS)).join_from(Run, TrialRow).where(*chosen).group_by(*key)
     return db.session.execute(query)
 
 
 def _sums_by_step(chosen: Iterable[ColumnElement[bool]], study: Study) -> Iterator[Sequence[Any]]:
     """Numbered as in the order written, so that a point never mixes one step's trials with another's."""
     number = func.row_number().over(partition_by=(TrialRow.run_id, TrialRow.step), order_by=TrialRow.trial)
-    columns = select(Run.condition, TrialRow.step, number.label("number"), *_MEASURES.values())
+    columns = select(Run.condition, TrialRow.step, number.label("number"), *_COLUMNS)
     trials = columns.join_from(Run, TrialRow).where(*chosen).subquery()
     key, measures = trials.c[:3], trials.c[3:]
     starts = {}
@@ -104,8 +105,7 @@ class Chart:
     width: ClassVar = 560
     height: ClassVar = 270
 
-    def __init__(self, curves: Curves, least: float = -math.inf) -> None:
-        """`least` is the lowest value that the measure can take."""
+    def __init__(self, curves: Curves, measure: str) -> None:
         self.curves = curves
         points = [point for curve in curves.values() for point in curve]
         last = max(2, *(point.trial for point in points))
@@ -115,6 +115,7 @@ class Chart:
         # The band of two or three people is vast, and is cut off rather than let flatten the rest.
         low, high = min(0, *(point.mean for point in points)), max(point.mean for point in points)
         room = max(high - low, 1) / 3
+        _, least = _MEASURES[measure]
         low = max(least, low - room, min(low, *(point.mean - point.margin for point in points)))
         high = max(low + 1, min(high + room, max(point.mean + point.margin for point in points)))
         step = _round_step((high - low) / 6)

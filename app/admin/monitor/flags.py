@@ -14,7 +14,7 @@ FLAGS = {
     "gap": ("Long gap", f"Over {span(rules.GAP_MS)} between two events"),
     "fast": (
         "Implausible speed",
-        f"Finished in a third of the estimate, or Stroop answers under {rules.FASTEST_RT_MS} ms",
+        f"Finished in under a third of the estimate, or Stroop answers under {rules.FASTEST_RT_MS} ms",
     ),
     "guessing": ("Stroop errors", f"Under {percent(rules.LEAST_ACCURACY)} of Stroop answers right"),
     "came_again": ("Came again", "Came back with another submission"),

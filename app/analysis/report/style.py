@@ -49,8 +49,10 @@ STYLE: dict[Any, Any] = {
 
 
 def colour(place: int) -> str:
+    """The colour of a figure's line or condition, counted from 0."""
     return _COLOURS[place % len(_COLOURS)]
 
 
 def marker(place: int) -> str:
+    """The marker that goes with `colour(place)`."""
     return _MARKERS[place % len(_MARKERS)]
