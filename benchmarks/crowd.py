@@ -1,7 +1,7 @@
 """Launch day: how many can play at once, beside the first release, and what happens when more come.
 
 The crowd is that of `mouselab capacity`. Here the study has thousands of finished runs too, the dashboard
-stays open, and one export follows another.
+stays open, and one export follows another. The two take turns, since a machine's speed varies.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from statistics import median
+from statistics import median, median_low
 
 from app.server.running import raise_open_files_limit
 from app.server.secret import secret_key
@@ -97,6 +97,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--most", type=int, default=5000)
     parser.add_argument("--finished", type=int, default=2000, help="Runs already in the database.")
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--turns", type=int, default=3)
     return parser
 
 
@@ -106,16 +107,24 @@ def main() -> None:
     gc.freeze()
     with released() as old:
         for database in available(options.databases):
-            most = []
-            for code in (old, CURRENT):
-                print(f"{database}, {code.name}", flush=True)
-                with new_site(database, code) as site:
+            with new_site(database, old) as before, new_site(database, CURRENT) as now:
+                most: dict[str, list[int]] = {old.name: [], CURRENT.name: []}
+                for site in (before, now):
                     # In the crowd's own mode, so that consent counts them and the dashboard shows them.
                     site.populate(STUDY, options.finished, "simulated")
-                    most.append(measure(site, options))
+                for site in (before, now) * options.turns:
+                    print(f"{database}, {site.code.name}", flush=True)
+                    most[site.code.name].append(measure(site, options))
+                    site.remove_runs_after(options.finished)
+                for site in (before, now):
+                    print(f"{database}, {site.code.name}", flush=True)
                     measure_rush(site, options)
-            ratio = f"{most[1] / most[0]:.2f} times" if most[0] else "start with a smaller --first for"
-            print(f"{database}: {most[1]:,} at once, {ratio} the {most[0]:,} of {old.name}\n", flush=True)
+            then, today = (median_low(sizes) for sizes in most.values())
+            ratio = f"{today / then:.2f} times" if then else "start with a smaller --first for"
+            print(
+                f"{database}: {today:,} at once, {ratio} the {then:,} of {old.name}. All: {most}\n",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from app.runs.balance import places_by_order, places_taken, with_room
 from app.runs.catalog import current_study
 from app.runs.clock import now_ms
 from app.runs.sessions import due_for
-from app.storage.database import db
+from app.storage.database import db, keep_to_one_core
 from app.storage.priority import LongList
 from app.storage.runs import Mode, Run
 from app.storage.studies import StoredStudy
@@ -42,6 +42,7 @@ def _series(names: Iterable[str]) -> dict[str, str]:
 
 @admin.get("/studies/<study_name>/")
 def watch(stored: StoredStudy) -> str:
+    keep_to_one_core()
     study, counts, now = current_study(stored), runs_by_mode(stored), now_ms()
     mode = chosen_mode(counts)
     everyone = summaries(stored, Run.mode == mode)

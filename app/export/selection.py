@@ -94,7 +94,7 @@ class Selection:
                 if not (rows := found.mappings().all()):
                     return
             for row in rows:
-                give_way()
+                give_way(patient=True)
                 number = self._numbers[row["version_id"]]
                 yield ExportedRun(
                     row, RunState.model_validate_json(row["state"]), number, self.versions[number]
@@ -135,7 +135,7 @@ def _columns(model: type[Base], only: Sequence[str] = ()) -> list[Column[Any]]:
 
 
 def _decoded(columns: list[Column[Any]], lists: list[str | None]) -> Block:
-    give_way()
+    give_way(patient=True)
     return {column.name: _values(column, text) for column, text in zip(columns, lists, strict=True)}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, func, literal, or_, select, union_all, update
+from sqlalchemy import Connection, and_, bindparam, func, literal, or_, select, union_all, update
 
 from app.language import phrase
 from app.language.phrases import joined
@@ -24,6 +24,32 @@ FULL = phrase("door.full_text", "All places in this study have been taken.")
 
 _MOST_SPARE_COUNTS = 20
 
+# These hold a place too. Someone who falls silent or times out counts again on finishing.
+_PLAYING = and_(
+    Run.due_ms.is_(None),
+    Run.last_seen_ms >= bindparam("recently_ms"),
+    ON_PROLIFIC != "TIMED-OUT",
+    ON_PROLIFIC != "SCREENED OUT",
+)
+_EXPECTED_BACK = and_(
+    Run.due_ms.is_not(None), or_(Run.closes_ms.is_(None), Run.closes_ms >= bindparam("now_ms"))
+)
+# Written once, since consent holds the study's lock while it runs them.
+_OWN_PLACE = (
+    select(Run.seed, Run.condition, StoredStudy.places).join(StoredStudy).where(Run.id == bindparam("run"))
+)
+_COUNTS = union_all(
+    select(
+        FinisherCount.condition, FinisherCount.counterbalance, func.sum(FinisherCount.finishers), func.count()
+    )
+    .filter_by(study_id=bindparam("study"), mode=bindparam("mode"))
+    .group_by(FinisherCount.condition, FinisherCount.counterbalance),
+    select(Run.condition, Run.counterbalance, func.count(), literal(0))
+    .filter_by(study_id=bindparam("study"), mode=bindparam("mode"), status="active")
+    .where(or_(_PLAYING, _EXPECTED_BACK), COUNTS)
+    .group_by(Run.condition, Run.counterbalance),
+)
+
 Taken = Counter[tuple[str, str]]
 """Places, by condition and counterbalanced order."""
 
@@ -31,18 +57,6 @@ Taken = Counter[tuple[str, str]]
 def with_advice(message: str, study: Study) -> str:
     """For someone who is turned away: what to do about it, if their recruiter expects something."""
     return joined(message, RETURN_IT) if study.design.entry.uses_prolific else message
-
-
-def at_work(study: Study, now_ms: int) -> ColumnElement[bool]:
-    """These hold a place too. Someone who falls silent or times out counts again on finishing."""
-    recently_ms = now_ms - round(study.design.absence.lose_place_after_minutes * 60_000)
-    playing = and_(
-        Run.due_ms.is_(None),
-        Run.last_seen_ms >= recently_ms,
-        ON_PROLIFIC.not_in(("TIMED-OUT", "SCREENED OUT")),
-    )
-    expected_back = and_(Run.due_ms.is_not(None), or_(Run.closes_ms.is_(None), Run.closes_ms >= now_ms))
-    return and_(Run.status == "active", or_(playing, expected_back), COUNTS)
 
 
 def places_taken(
@@ -65,14 +79,13 @@ def assign_place(
 ) -> tuple[str, str | None]:
     """One of the emptiest conditions, and one of its rarest orders. The study is locked until a commit."""
     lock_study(connection, study_id)
-    own = select(Run.seed, Run.condition, StoredStudy.places).join(StoredStudy).where(Run.id == run_id)
-    seed, condition, places = connection.execute(own).one()
+    seed, condition, places = connection.execute(_OWN_PLACE, {"run": run_id}).one()
     if condition:  # A second copy of this very request got in first, so this one will store nothing.
         return condition, None
     counts = _counts(connection, study_id, mode, study, now_ms)
     taken = _added(counts)
     if sum(rows for *_, rows in counts) > len(taken) + _MOST_SPARE_COUNTS:
-        add_up(connection, _own_counts(study_id, mode))
+        add_up(connection, and_(FinisherCount.study_id == study_id, FinisherCount.mode == mode))
     if not (candidates := with_room(_by_condition(taken, study), places if mode == "live" else {})):
         raise Refusal("study_full", with_advice(FULL, study))
     rng = Random(f"{seed}/condition")
@@ -91,25 +104,14 @@ def _rarest(counts: Mapping[str, Any], rng: Random) -> str:
     return rng.choice([name for name, count in counts.items() if count == fewest])
 
 
-def _own_counts(study_id: int, mode: Mode) -> ColumnElement[bool]:
-    return and_(FinisherCount.study_id == study_id, FinisherCount.mode == mode)
-
-
 def _counts(connection: Connection, study_id: int, mode: Mode, study: Study, now_ms: int) -> list[Any]:
     """Rows of condition, order, places, and how many stored counts were read.
 
     It is one statement, so that someone who finishes meanwhile is counted exactly once.
     """
-    cell = FinisherCount.condition, FinisherCount.counterbalance
-    finished = select(*cell, func.sum(FinisherCount.finishers), func.count())
-    working = select(Run.condition, Run.counterbalance, func.count(), literal(0))
-    both = union_all(
-        finished.where(_own_counts(study_id, mode)).group_by(*cell),
-        working.where(Run.study_id == study_id, Run.mode == mode, at_work(study, now_ms)).group_by(
-            Run.condition, Run.counterbalance
-        ),
-    )
-    return list(connection.execute(both))
+    recently_ms = now_ms - round(study.design.absence.lose_place_after_minutes * 60_000)
+    values = {"study": study_id, "mode": mode, "now_ms": now_ms, "recently_ms": recently_ms}
+    return list(connection.execute(_COUNTS, values))
 
 
 def _added(counts: list[Any]) -> Taken:

@@ -259,6 +259,12 @@ def snapshot() -> Iterator[Connection]:
         yield connection
 
 
+def keep_to_one_core() -> None:
+    """For this transaction. PostgreSQL would otherwise give a long query the cores that clicks need."""
+    if db.engine.dialect.name != "sqlite":
+        db.session.connection().exec_driver_sql("SET LOCAL max_parallel_workers_per_gather = 0")
+
+
 @contextmanager
 def if_writable(what: str) -> Iterator[None]:
     """For a write that must not stand in the way of reading: a full disk is when the data is most wanted."""

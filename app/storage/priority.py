@@ -19,9 +19,14 @@ _ITEMS_A_TURN = 100
 # However busy the server is, long work gets a turn this often.
 _LONGEST_WAIT_SECONDS = 0.03
 _SHORTEST_TURN_SECONDS = 0.003
+# A participant who queued for this long is a sign that the processor is running out.
+_STRAINED_QUEUE_SECONDS = 0.025
+_STRAIN_LASTS_SECONDS = 1
+_PATIENT_WAIT_SECONDS = 0.2
 
 _serving_participants: set[object] = set()
 _own = threading.local()
+_strained_until = 0.0
 
 
 def with_priority(application: WSGIApplication, other_paths: tuple[str, ...]) -> WSGIApplication:
@@ -41,12 +46,27 @@ def note_serving(who: object, is_serving_participants: bool) -> None:
     (_serving_participants.add if is_serving_participants else _serving_participants.discard)(who)
 
 
-def give_way() -> None:
-    """Wait while this process is answering a participant. Long work calls it every few milliseconds."""
-    if _serving_participants and (now := time.monotonic()) > getattr(_own, "turn_ends", 0):
-        while _serving_participants and time.monotonic() < now + _LONGEST_WAIT_SECONDS:
-            time.sleep(0.002)
-        _own.turn_ends = time.monotonic() + _SHORTEST_TURN_SECONDS
+def note_queued(seconds: float) -> None:
+    global _strained_until
+    if seconds > _STRAINED_QUEUE_SECONDS:
+        _strained_until = time.monotonic() + _STRAIN_LASTS_SECONDS
+
+
+def give_way(patient: bool = False) -> None:
+    """Wait while this process is answering a participant. Long work calls it every few milliseconds.
+
+    `patient` work, such as a download, all but stops while participants are queueing.
+    """
+    now = time.monotonic()
+    if now < getattr(_own, "turn_ends", 0):
+        return
+    if patient and now < _strained_until:
+        time.sleep(_PATIENT_WAIT_SECONDS)
+    elif not _serving_participants:
+        return
+    while _serving_participants and time.monotonic() < now + _LONGEST_WAIT_SECONDS:
+        time.sleep(0.002)
+    _own.turn_ends = time.monotonic() + _SHORTEST_TURN_SECONDS
 
 
 class LongList(list[T]):

@@ -56,6 +56,10 @@ class Site:
         """Returns the number of events."""
         return int(self.evaluate("benchmarks.support.population", f"populate(app, *{study, size, mode})"))
 
+    def remove_runs_after(self, run_id: int) -> None:
+        delete = f"db.session.execute(text('DELETE FROM runs WHERE id > {run_id}'))"
+        self.evaluate("benchmarks.support.population", f"{delete}, db.session.commit()")
+
     def sign_in_link(self) -> str:
         return self.evaluate("tests.support.experimenter", "link_for_owner(app)")
 
