@@ -20,7 +20,7 @@ _ITEMS_A_TURN = 100
 _LONGEST_WAIT_SECONDS = 0.03
 _SHORTEST_TURN_SECONDS = 0.003
 # A participant who queued for this long is a sign that the processor is running out.
-_STRAINED_QUEUE_SECONDS = 0.025
+_STRAINED_QUEUE_SECONDS = 0.035
 _STRAIN_LASTS_SECONDS = 1
 _PATIENT_WAIT_SECONDS = 0.2
 
