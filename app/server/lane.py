@@ -25,7 +25,7 @@ C = TypeVar("C")
 _MOST_AT_ONCE = 50
 # From this many clicks a second, they are gathered for a moment. A turn costs more than a click in it does.
 _CROWD = 60
-_CROWDED_TURN_SECONDS = 0.025
+_CROWDED_TURN_SECONDS = 0.015
 _LARGEST_REQUEST_BYTES = 16 * 1024
 # Headers of the simplest form, of which none bears on how a request is read or answered.
 _PLAIN = (

@@ -3,8 +3,10 @@
 benchmarks.shortcuts measures what this gains.
 """
 
+import mmap
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -19,14 +21,15 @@ _ITEMS_A_TURN = 100
 # However busy the server is, long work gets a turn this often.
 _LONGEST_WAIT_SECONDS = 0.03
 _SHORTEST_TURN_SECONDS = 0.003
-# A participant who queued for this long is a sign that the processor is running out.
-_STRAINED_QUEUE_SECONDS = 0.035
-_STRAIN_LASTS_SECONDS = 1
-_PATIENT_WAIT_SECONDS = 0.2
+# So many requests a second, in any one worker, are a crowd.
+_CROWD = 30
+_PATIENT_WAIT_SECONDS = 0.06
 
 _serving_participants: set[object] = set()
 _own = threading.local()
-_strained_until = 0.0
+_latest_requests = deque[float](maxlen=_CROWD)
+# Forked workers share this memory, as they share the processor.
+_crowded_until = memoryview(mmap.mmap(-1, 8)).cast("d")
 
 
 def with_priority(application: WSGIApplication, other_paths: tuple[str, ...]) -> WSGIApplication:
@@ -46,21 +49,21 @@ def note_serving(who: object, is_serving_participants: bool) -> None:
     (_serving_participants.add if is_serving_participants else _serving_participants.discard)(who)
 
 
-def note_queued(seconds: float) -> None:
-    global _strained_until
-    if seconds > _STRAINED_QUEUE_SECONDS:
-        _strained_until = time.monotonic() + _STRAIN_LASTS_SECONDS
+def note_request() -> None:
+    _latest_requests.append(now := time.monotonic())
+    if len(_latest_requests) == _CROWD and _latest_requests[0] > now - 1:
+        _crowded_until[0] = now + 1
 
 
 def give_way(patient: bool = False) -> None:
     """Wait while this process is answering a participant. Long work calls it every few milliseconds.
 
-    `patient` work, such as a download, all but stops while participants are queueing.
+    `patient` work, such as a download, also rests between its turns while a crowd is playing.
     """
     now = time.monotonic()
     if now < getattr(_own, "turn_ends", 0):
         return
-    if patient and now < _strained_until:
+    if patient and now < _crowded_until[0]:
         time.sleep(_PATIENT_WAIT_SECONDS)
     elif not _serving_participants:
         return

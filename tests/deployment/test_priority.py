@@ -1,10 +1,12 @@
+import subprocess
+import sys
 import threading
 
 from werkzeug.test import Client
 from werkzeug.wrappers import Response
 
 from app.accounts.access import EXPERIMENTERS_PATHS
-from app.storage.priority import give_way, note_queued, with_priority
+from app.storage.priority import give_way, with_priority
 
 
 def test_long_work_waits_for_participants_alone_and_not_for_ever(monkeypatch):
@@ -25,16 +27,19 @@ def test_long_work_waits_for_participants_alone_and_not_for_ever(monkeypatch):
     assert waited == {"/run/token/events": True, "/admin/": False}
 
 
-def test_only_patient_work_pauses_and_only_once_participants_queue(monkeypatch):
-    naps = []
-    monkeypatch.setattr("app.storage.priority.time.sleep", naps.append)
-    monkeypatch.setattr("app.storage.priority._strained_until", 0)
-    monkeypatch.setattr("app.storage.priority._own", threading.local())
-
-    note_queued(0.01)
-    give_way(patient=True)
-    note_queued(0.05)
-    give_way()
-    assert naps == []
-    give_way(patient=True)
-    assert len(naps) == 1
+def test_only_patient_work_rests_and_only_while_a_crowd_plays_in_some_worker():
+    program = """
+import os, time
+from app.storage.priority import give_way, note_request
+naps = []
+time.sleep = naps.append
+for requests, patient in (5, True), (100, False), (100, True):
+    if not os.fork():
+        for _ in range(requests):
+            note_request()
+        os._exit(0)
+    os.wait()
+    give_way(patient)
+    print(len(naps))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["0", "0", "1"]

@@ -36,3 +36,13 @@ def test_a_table_is_written_as_the_csv_module_would(data, types):
     csv.writer(expected).writerows([types, *cells])
 
     assert "".join(csv_chunks([Column(name, name, "", "") for name in types], rows)) == expected.getvalue()
+
+
+@given(st.lists(st.none() | st.integers(-(2**53), 2**53) | st.floats(-1e15, 1e15), max_size=6))
+def test_milliseconds_read_back_exactly_and_whole_ones_have_no_point(times):
+    columns = [Column("seq", "integer", "", ""), Column("rt_ms", "number", "ms", "")]
+    text = "".join(csv_chunks(columns, [{"seq": 1, "rt_ms": ms} for ms in times]))
+    cells = [row["rt_ms"] for row in csv.DictReader(text.splitlines())]
+
+    assert [float(cell) if cell else None for cell in cells] == times
+    assert not any(cell.endswith(".0") for cell in cells)

@@ -137,3 +137,17 @@ def test_the_command(app, finisher, database_url, tmp_path):
     assert {path.stem for path in (tmp_path / "out").iterdir()} == {*TABLES, "codebook", "dataset"}
     assert 'did you mean "demo"' in export("--study", "dmeo").output
     assert "choose another folder" in export("--study", "demo", "--format", "mcl-toolbox").output
+
+
+def test_the_median_time_to_reveal_is_the_same_in_a_table_by_itself(app, bearer):
+    person = Participant.from_prolific(app, add_study(app, "demo")).play_until(phase="playing")
+    person.do("click", node=1)
+    for node, ms in enumerate([30.5, 900, 80], start=1):
+        person.do("click", node=node + 1, reveal_times=[{"node": node, "ms": ms, "wait_ms": 0}])
+    alone = app.test_client().get("/api/studies/demo/export/participants.csv", headers=bearer)
+    whole = exported(app, "demo")
+
+    assert [event["reveal_ms"] for event in whole["events"][-4:]] == ["30.5", "900", "80", ""]
+    assert not any("reveal_times" in event["details"] for event in whole["events"])
+    assert whole["participants"][0]["median_reveal_ms"] == "80"
+    assert list(csv.DictReader(alone.text.splitlines())) == whole["participants"]

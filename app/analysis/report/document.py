@@ -14,7 +14,6 @@ import jinja2
 import pandas as pd
 from matplotlib import style
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from app.analysis.report.numbers import MISSING, fixed
 from app.analysis.report.style import FULL_WIDTH_INCHES, STYLE
@@ -95,7 +94,8 @@ class Report:
             figure = Figure(figsize=(FULL_WIDTH_INCHES, height), layout="constrained")
             yield figure
             # A figure that has a layout engine is drawn twice for each file.
-            ConstrainedLayoutEngine().execute(figure)
+            if engine := figure.get_layout_engine():
+                engine.execute(figure)
             figure.set_layout_engine(None)
             figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
             figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
