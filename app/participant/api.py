@@ -7,6 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, current_app, g, render_template, request
 from jinja2 import Environment, Template
 from pydantic_core import to_json
+from sqlalchemy import Connection
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from app.language import Phrase, phrase
@@ -46,13 +47,13 @@ def state_reply(token: str) -> dict[str, Any]:
     return _described(log.position(token))
 
 
-def events_together(bodies: dict[str, bytes]) -> dict[str, bytes]:
+def events_together(connection: Connection, bodies: dict[str, bytes]) -> dict[str, bytes]:
     """By token, what `events` would reply, for those that `log.append_together` takes."""
     batches = {}
     for token, body in bodies.items():
         with suppress(Refusal):
             batches[token] = Batch.parse(body)
-    stored = log.append_together(batches)
+    stored = log.append_together(connection, batches)
     return {token: to_json(_acknowledged(batches[token], position)) for token, position in stored.items()}
 
 

@@ -80,18 +80,17 @@ def append(token: str, batch: Batch, note_consent: NoteConsent = lambda *_: None
         return stored
 
 
-def append_together(batches: Mapping[str, Batch]) -> dict[str, Position]:
+def append_together(connection: Connection, batches: Mapping[str, Batch]) -> dict[str, Position]:
     """By token, store with one commit the batches that are wholly new and legal, but no consent or ending.
 
-    Nothing of the others is stored. They are for `append`.
+    Nothing of the others is stored. They are for `append`. The connection is a `brief_connection`.
     """
-    with brief_connection() as connection:
-        played = {}
-        for run in _find_all(connection, list(batches)):
-            with suppress(Refusal):
-                played[run] = _play_whole(connection, run, batches[run.token])
-        changes = [change for change, _ in played.values()]
-        written = append_if_unchanged(connection, changes, wait=False) if changes else ()
+    played = {}
+    for run in _find_all(connection, list(batches)):
+        with suppress(Refusal):
+            played[run] = _play_whole(connection, run, batches[run.token])
+    changes = [change for change, _ in played.values()]
+    written = append_if_unchanged(connection, changes, wait=False) if changes else ()
     return {run.token: position for run, (_, position) in played.items() if run.id in written}
 
 

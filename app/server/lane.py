@@ -9,15 +9,18 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from time import monotonic, sleep
 from typing import Generic, NamedTuple, TypeVar
 
 from flask import Flask
+from sqlalchemy import Connection
 
 from app.participant.api import events_together
 from app.participant.assets import asset_url, page_files
 from app.participant.door import queueing
 from app.server import SECURITY_HEADERS
+from app.storage.database import brief_connection
 from app.storage.priority import note_serving
 
 C = TypeVar("C")
@@ -61,6 +64,8 @@ class Lane(Generic[C]):
         # Templates need a request, though only to make addresses.
         self._environ = app.test_request_context().request.environ
         self._thread = ThreadPoolExecutor(1)
+        # Kept, since any other request's rollback makes PostgreSQL's driver forget its prepared statements.
+        self._database: Connection | None = None
         self._queueing = queueing(app)
         self._waiting: dict[str, _Click[C]] = {}
         self._is_free = True
@@ -93,10 +98,15 @@ class Lane(Generic[C]):
             self._queueing.note(began - click.arrived)
         try:
             with self._app.request_context(dict(self._environ)):
-                replies = events_together({token: click.body for token, click in clicks.items()})
+                self._database = self._database or brief_connection()
+                bodies = {token: click.body for token, click in clicks.items()}
+                replies = events_together(self._database, bodies)
         except Exception:
             # The application will meet the same fault with the request that caused it, and report it.
-            replies = {}
+            replies, failed, self._database = {}, self._database, None
+            if failed:
+                with suppress(Exception):
+                    failed.close()
         self._defer(self._answer, clicks, replies)
         self._latest.extend((began, token) for token in clicks)
         if self._is_crowded(began):
