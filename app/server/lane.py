@@ -15,6 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from flask import Flask
 from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
 
 from app.participant.api import events_together
 from app.participant.assets import asset_url, page_files
@@ -92,6 +93,13 @@ class Lane(Generic[C]):
             note_serving(self, True)
             self._thread.submit(self._store, clicks)
 
+    def disconnect(self) -> None:
+        """The next turn connects again."""
+        database, self._database = self._database, None
+        if database:
+            with suppress(SQLAlchemyError):
+                database.close()
+
     def _store(self, clicks: dict[str, _Click[C]]) -> None:
         began = monotonic()
         for click in clicks.values():
@@ -103,10 +111,8 @@ class Lane(Generic[C]):
                 replies = events_together(self._database, bodies)
         except Exception:
             # The application will meet the same fault with the request that caused it, and report it.
-            replies, failed, self._database = {}, self._database, None
-            if failed:
-                with suppress(Exception):
-                    failed.close()
+            replies = {}
+            self.disconnect()
         self._defer(self._answer, clicks, replies)
         self._latest.extend((began, token) for token in clicks)
         if self._is_crowded(began):

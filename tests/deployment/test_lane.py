@@ -1,8 +1,9 @@
 import json
+from contextlib import ExitStack
 from queue import SimpleQueue
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from app.participant.assets import page_files
 from app.server.lane import Lane, prepare_files
@@ -30,6 +31,17 @@ class Loop:
             function(*arguments)
 
 
+@pytest.fixture
+def new_loop(make_app):
+    with ExitStack() as stack:
+
+        def new_loop(app):
+            stack.callback((loop := Loop(app)).lane.disconnect)
+            return loop
+
+        yield new_loop
+
+
 def request(person, *events, headers="", root=""):
     body = json.dumps({"tab": person.tab, "screen": person.view["screen"], "events": events})
     head = (
@@ -50,8 +62,8 @@ def players(app, count):
 
 
 @pytest.mark.both_databases
-def test_clicks_are_stored_together_and_answered_as_the_application_would(app):
-    people, loop = players(app, 3), Loop(app)
+def test_clicks_are_stored_together_and_answered_as_the_application_would(app, new_loop):
+    people, loop = players(app, 3), new_loop(app)
     people[0].view["screen"] = None
     batches = [
         [person.event("click", n, node=n + 1) for n in range(size)] for size, person in enumerate(people, 1)
@@ -65,8 +77,8 @@ def test_clicks_are_stored_together_and_answered_as_the_application_would(app):
 
 
 @pytest.mark.both_databases
-def test_anything_unusual_is_passed_on_with_nothing_stored_and_holds_up_nobody(app):
-    (plain, *others), loop = players(app, 5), Loop(app)
+def test_anything_unusual_is_passed_on_with_nothing_stored_and_holds_up_nobody(app, new_loop):
+    (plain, *others), loop = players(app, 5), new_loop(app)
     illegal, early, malformed, unknown = others
     newcomer = Participant.from_prolific(app, "demo")
     before = [person.run.state for person in (*others, newcomer)]
@@ -84,8 +96,8 @@ def test_anything_unusual_is_passed_on_with_nothing_stored_and_holds_up_nobody(a
 
 
 @pytest.mark.both_databases
-def test_a_click_that_another_request_got_in_before_is_not_stored(app, monkeypatch):
-    (late, plain), loop = players(app, 2), Loop(app)
+def test_a_click_that_another_request_got_in_before_is_not_stored(app, monkeypatch, new_loop):
+    (late, plain), loop = players(app, 2), new_loop(app)
     requests = {
         "late": request(late, late.event("click", node=1)),
         "plain": request(plain, plain.event("click", node=1)),
@@ -104,9 +116,9 @@ def test_a_click_that_another_request_got_in_before_is_not_stored(app, monkeypat
 
 
 @pytest.mark.postgres
-def test_a_locked_run_keeps_no_other_waiting(postgres, make_app):
+def test_a_locked_run_keeps_no_other_waiting(postgres, make_app, new_loop):
     app = make_app(DATABASE_URL=postgres.new_database())
-    (locked, free), loop = players(app, 2), Loop(app)
+    (locked, free), loop = players(app, 2), new_loop(app)
     requests = {
         name: request(one, one.event("click", node=1)) for name, one in (("locked", locked), ("free", free))
     }
@@ -116,6 +128,20 @@ def test_a_locked_run_keeps_no_other_waiting(postgres, make_app):
         loop.serve(**requests)
 
     assert (list(loop.replies), list(loop.passed_on)) == (["free"], ["locked"])
+
+
+@pytest.mark.postgres
+def test_a_lost_connection_costs_no_click_and_is_replaced(postgres, make_app, new_loop):
+    app = make_app(DATABASE_URL=postgres.new_database())
+    (first, second, third), loop = players(app, 3), new_loop(app)
+    loop.serve(first=request(first, first.event("click", node=1)))
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    with app.app_context():
+        db.session.execute(text(f"SELECT pg_terminate_backend(pid, 10000) {others}"))
+    loop.serve(second=request(second, second.event("click", node=1)))
+    loop.serve(third=request(third, third.event("click", node=1)))
+
+    assert (list(loop.replies), list(loop.passed_on)) == (["first", "third"], ["second"])
 
 
 def test_only_plain_requests_are_taken_and_one_for_each_run(make_app):
