@@ -12,9 +12,7 @@ def test_a_tab_left_open_is_told_the_local_time_and_sent_to_prolific(arrive, add
     page = person.page
     person.play_until(kind="interval")
     opens = datetime.fromtimestamp(clock() / 1000 + 24 * HOUR, ZoneInfo("Asia/Kolkata"))
-    assert f"{opens:%A} {opens.day} {opens:%B} at {opens.hour}:{opens:%M}" in page.inner_text(
-        "[data-part=when]"
-    )
+    assert f"{opens:%A} {opens.day} {opens:%B} at {opens:%H:%M}" in page.inner_text("[data-part=when]")
     assert page.inner_text("[data-part=code]") == "DAYONE"
 
     clock.advance(25 * HOUR)
