@@ -24,7 +24,7 @@ FULL = phrase("door.full_text", "All places in this study have been taken.")
 
 _MOST_SPARE_COUNTS = 20
 
-# These hold a place too. Someone who falls silent or times out counts again on finishing.
+# Those at work hold a place too. Someone who falls silent or times out counts again on finishing.
 _PLAYING = and_(
     Run.due_ms.is_(None),
     Run.last_seen_ms >= bindparam("recently_ms"),
@@ -38,7 +38,7 @@ _EXPECTED_BACK = and_(
 _OWN_PLACE = (
     select(Run.seed, Run.condition, StoredStudy.places).join(StoredStudy).where(Run.id == bindparam("run"))
 )
-_COUNTS = union_all(
+_PLACES_TAKEN = union_all(
     select(
         FinisherCount.condition, FinisherCount.counterbalance, func.sum(FinisherCount.finishers), func.count()
     )
@@ -111,7 +111,7 @@ def _counts(connection: Connection, study_id: int, mode: Mode, study: Study, now
     """
     recently_ms = now_ms - round(study.design.absence.lose_place_after_minutes * 60_000)
     values = {"study": study_id, "mode": mode, "now_ms": now_ms, "recently_ms": recently_ms}
-    return list(connection.execute(_COUNTS, values))
+    return list(connection.execute(_PLACES_TAKEN, values))
 
 
 def _added(counts: list[Any]) -> Taken:
