@@ -1,7 +1,5 @@
 """`mouselab export`."""
 
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +27,9 @@ def export(study_name: str, out: Path, data: Path, **choices: Any) -> None:
     from app.export.writing import write_folder
     from app.runs.catalog import require_study
     from app.storage.database import database_name, if_writable
-    from app.storage.priority import THREAD_TURN_SECONDS
     from app.studies.steps.base import count
 
     options = Options(**choices)
-    click.get_current_context().call_on_close(partial(sys.setswitchinterval, sys.getswitchinterval()))
-    sys.setswitchinterval(THREAD_TURN_SECONDS)
     with opened(data):
         stored = require_study(study_name)
         with Console(stderr=True).status("Reading") as status:

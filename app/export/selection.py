@@ -1,7 +1,8 @@
 """Which runs an export covers, and reading their rows one run at a time."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
@@ -94,7 +95,7 @@ class Selection:
                 if not (rows := found.mappings().all()):
                     return
             for row in rows:
-                give_way(patient=True)
+                give_way()
                 number = self._numbers[row["version_id"]]
                 yield ExportedRun(
                     row, RunState.model_validate_json(row["state"]), number, self.versions[number]
@@ -104,29 +105,34 @@ class Selection:
     def block(self, model: type[Base], run: ExportedRun, *only: str) -> Block:
         """One run's rows of a table, in the order in which they came about. `only` names columns."""
         columns = _columns(model, only)
-        return _decoded(columns, self._read(columns, run))
+        return _decoded(columns, self._read(columns, [run]))
 
     def blocks(self, model: type[Base]) -> Iterator[tuple[ExportedRun, Block]]:
         """Every run with its block. The database reads the next few while the caller works on these."""
-        columns = _columns(model)
-        runs = self.runs()
+        columns, runs = list(Base.metadata.tables[model.__tablename__].c), self.runs()
 
-        def read_some() -> list[tuple[ExportedRun, list[str | None]]]:
-            return [(run, self._read(columns, run)) for run in islice(runs, _RUNS_AHEAD)]
+        def read_some() -> tuple[list[ExportedRun], Future[list[str | None]]] | None:
+            some = list(islice(runs, _RUNS_AHEAD))
+            return (some, reader.submit(self._read, columns, some)) if some else None
 
         with ThreadPoolExecutor(1) as reader:
-            reading = reader.submit(read_some)
-            while some := reading.result():
-                reading = reader.submit(read_some)
-                for run, lists in some:
-                    yield run, _decoded(columns, lists)
+            ahead = read_some()
+            while ahead:
+                some, lists = ahead[0], ahead[1].result()
+                ahead = read_some()
+                together = _decoded(columns, lists)
+                ids = together.pop("run_id")
+                for run in some:
+                    give_way()
+                    own = slice(bisect_left(ids, run.row["id"]), bisect_right(ids, run.row["id"]))
+                    yield run, {name: type(values)(values[own]) for name, values in together.items()}
 
     def rows(self, model: type[Base], run: ExportedRun) -> Iterator[dict[str, Any]]:
         return rows_in(self.block(model, run))
 
-    def _read(self, columns: list[Column[Any]], run: ExportedRun) -> list[str | None]:
+    def _read(self, columns: list[Column[Any]], runs: list[ExportedRun]) -> list[str | None]:
         with self._reading:
-            return read_lists(self.connection, columns, run.row["id"])
+            return read_lists(self.connection, columns, [run.row["id"] for run in runs])
 
 
 def _columns(model: type[Base], only: Sequence[str] = ()) -> list[Column[Any]]:
@@ -135,11 +141,11 @@ def _columns(model: type[Base], only: Sequence[str] = ()) -> list[Column[Any]]:
 
 
 def _decoded(columns: list[Column[Any]], lists: list[str | None]) -> Block:
-    give_way(patient=True)
     return {column.name: _values(column, text) for column, text in zip(columns, lists, strict=True)}
 
 
 def _values(column: Column[Any], text: str | None) -> list[Any]:
+    give_way()
     if isinstance(column.type, JSON):
         texts = JsonTexts(() if text is None else text.split("\n"))
         # A restored backup's rows were spelt by Python's own module, which adds spaces and escapes.

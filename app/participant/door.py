@@ -13,7 +13,6 @@ from werkzeug.urls import iri_to_uri
 from app.runs.catalog import current_study
 from app.runs.clock import now_ms
 from app.runs.visits import count_visit
-from app.storage.priority import note_request
 from app.storage.studies import StoredStudy
 
 LONGEST_WAIT_SECONDS = 60
@@ -43,7 +42,6 @@ class Queueing:
 
     def note(self, seconds: float) -> None:
         self._latest.append((monotonic(), seconds))
-        note_request()
 
     def is_overloaded(self) -> bool:
         since = monotonic() - _RECENT_SECONDS

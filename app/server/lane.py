@@ -6,11 +6,10 @@ other requests.
 """
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from time import monotonic, sleep
+from time import monotonic
 from typing import Generic, NamedTuple, TypeVar
 
 from flask import Flask
@@ -27,9 +26,6 @@ from app.storage.priority import note_serving
 C = TypeVar("C")
 
 _MOST_AT_ONCE = 50
-# From this many clicks a second, they are gathered for a moment. A turn costs more than a click in it does.
-_CROWD = 60
-_CROWDED_TURN_SECONDS = 0.015
 _LARGEST_REQUEST_BYTES = 16 * 1024
 # Headers of the simplest form, of which none bears on how a request is read or answered.
 _PLAIN = (
@@ -70,7 +66,6 @@ class Lane(Generic[C]):
         self._queueing = queueing(app)
         self._waiting: dict[str, _Click[C]] = {}
         self._is_free = True
-        self._latest = deque[tuple[float, str]](maxlen=_CROWD)
 
     def take(self, connection: C, request: bytes) -> bool:
         """`request` is exactly one, and whole. If it is taken, it comes back by `send` or by `pass_on`."""
@@ -114,15 +109,6 @@ class Lane(Generic[C]):
             replies = {}
             self.disconnect()
         self._defer(self._answer, clicks, replies)
-        self._latest.extend((began, token) for token in clicks)
-        if self._is_crowded(began):
-            sleep(max(0, began + _CROWDED_TURN_SECONDS - monotonic()))
-        self._defer(self._free)
-
-    def _is_crowded(self, now: float) -> bool:
-        """Not when each click waits for the reply to another, since no more of them would be gathered."""
-        turns, tokens = (set(values) for values in zip(*self._latest, strict=True))
-        return now - min(turns) < 1 and len(tokens) > 0.8 * _CROWD and len(turns) < len(self._latest)
 
     def _answer(self, clicks: dict[str, _Click[C]], replies: dict[str, bytes]) -> None:
         for token, click in clicks.items():
@@ -130,8 +116,6 @@ class Lane(Generic[C]):
                 self._send(click.connection, _ok([("Content-Length", str(len(reply))), *_JSON], reply))
             else:
                 self._pass_on(click.connection, click.request)
-
-    def _free(self) -> None:
         self._is_free = True
         note_serving(self, False)
 

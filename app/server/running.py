@@ -15,7 +15,6 @@ from app.errors import UserError
 from app.server.lane import prepare_files
 from app.server.redaction import redact
 from app.storage.database import CONNECTIONS_PER_PROCESS, UNAVAILABLE, db
-from app.storage.priority import THREAD_TURN_SECONDS
 
 _BACKLOG = 2048
 # How long a connection may be idle, take to send a request, or pause in an upload or a download.
@@ -45,7 +44,6 @@ def local_address(host: str, listener: socket.socket) -> str:
 def run_server(app: Flask, listener: socket.socket, workers: int) -> None:
     for name in ("gunicorn.error", "waitress"):
         logging.getLogger(name).addFilter(redact)
-    sys.setswitchinterval(THREAD_TURN_SECONDS)
     # What is loaded by now stays for good, so a collection need not stop a click to look through it.
     gc.collect()
     gc.freeze()

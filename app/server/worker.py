@@ -19,6 +19,7 @@ from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from app.participant.door import queueing
 from app.server.lane import Lane
+from app.storage.priority import note_serving
 from app.studies.limits import MAX_REQUEST_BYTES
 
 # Any participant's request fits, with its headers. The two limits bound the memory that waiting takes.
@@ -53,7 +54,12 @@ class GatheringWorker(ThreadWorker):  # type: ignore[misc]
         self._lane = Lane[TConn](self.wsgi, self.method_queue.defer, self._send, pass_on)
 
     def wait_for_and_dispatch_events(self, timeout: float) -> None:
-        super().wait_for_and_dispatch_events(timeout)
+        """Long work waits while this loop is awake, or it would take a turn at each read and write."""
+        note_serving(self, False)
+        ready = self.poller.select(timeout)
+        note_serving(self, True)
+        for key, _ in ready:
+            key.data(key.fileobj)
         self._lane.go_on()
 
     def enqueue_req(self, conn: TConn) -> None:

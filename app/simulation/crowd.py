@@ -26,7 +26,8 @@ _PATIENCE_SECONDS = 12
 _FIRST_ARRIVALS_A_SECOND = 8
 # In ten seconds. That is nearly the pace at which a whole crowd would arrive within a minute.
 _GROWTH = 1.15
-_STROOP_ANSWERS_A_REQUEST = 15
+# A person answers about one word a second.
+_STROOP_ANSWERS_A_REQUEST = 2
 _HEADER = re.compile(r"\r\n(content-length|location|refresh): ([^\r]*)", re.IGNORECASE)
 _NAMED_FILE = re.compile(r"""["'(]((?:/static|\.\.?)/[\w./-]+\.(?:js|css|svg)(?:\?[\w=]+)?)["')]""")
 

@@ -1,8 +1,9 @@
-"""A run's rows of a table, which the database gathers into one text for each column.
+"""Some runs' rows of a table, which the database gathers into one text for each column.
 
 The driver then has one row to fetch, and other threads can work while the database does.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -19,23 +20,28 @@ _EXACT_NUMBER = (
 _LINE = "coalesce(CAST({0} AS text), ''), '\n'"
 
 
-def read_lists(connection: Connection, columns: list[Column[Any]], run_id: int) -> list[str | None]:
+def read_lists(
+    connection: Connection, columns: list[Column[Any]], run_ids: Sequence[int]
+) -> list[str | None]:
     """In the order of the table's key, or None if there is no row.
 
     Each is a JSON list, in which whole numbers are integers. A JSON column has a line for each row instead,
     which spares escaping it.
     """
-    query = _query(connection.dialect.name, columns[0].table.name, *(column.name for column in columns))
-    [(n_rows, *lists)] = query.run(connection, [{"run": run_id}]).fetchall()
+    query = _query(
+        connection.dialect.name, len(run_ids), columns[0].table.name, *(column.name for column in columns)
+    )
+    [(n_rows, *lists)] = query.run(connection, [{f"run{n}": id_ for n, id_ in enumerate(run_ids)}]).fetchall()
     return lists if n_rows else [None] * len(lists)
 
 
 @cache
-def _query(dialect: str, table_name: str, *names: str) -> Prepared:
+def _query(dialect: str, n_runs: int, table_name: str, *names: str) -> Prepared:
     table = Base.metadata.tables[table_name]
     lists = ", ".join(_list_of(table.c[name], dialect) for name in names)
     key = ", ".join(column.name for column in table.primary_key)
-    rows = f"SELECT * FROM {table_name} WHERE run_id = :run ORDER BY {key}"
+    runs = ", ".join(f":run{n}" for n in range(n_runs))
+    rows = f"SELECT * FROM {table_name} WHERE run_id IN ({runs}) ORDER BY {key}"
     return Prepared(text(f"SELECT count(*), {lists} FROM ({rows}) AS own"))
 
 

@@ -23,8 +23,8 @@ def test_every_value_comes_back_exactly_and_in_order(app):
     columns = list(StoredEvent.__table__.c["client_ms", "kind", "node", "details"])
     with app.app_context():
         db.session.execute(insert(StoredEvent), rng.sample(rows, len(rows)))
-        *lists, lines = read_lists(db.session.connection(), columns, run_id)
-        nobodys = read_lists(db.session.connection(), columns, 0)
+        *lists, lines = read_lists(db.session.connection(), columns, [run_id])
+        nobodys = read_lists(db.session.connection(), columns, [0])
 
     read = [json.loads(values)[1:] for values in lists]
     assert read[0] == times
