@@ -22,6 +22,15 @@ gc.disable()
 import matplotlib.figure, numba, statsmodels.regression.mixed_linear_model
 gc.freeze()
 """
+# The release ran no analysis plan, and so drew no figures of its tests.
+WITHOUT_TESTS = """
+import gc, sys
+gc.set_threshold(200_000)
+from app.analysis.analyzing import Analysis
+from app.cli import main
+Analysis.test_results = {}
+main(sys.argv[1:])
+"""
 
 
 def cpu_seconds(code: Code, *arguments: object) -> float:
@@ -31,14 +40,20 @@ def cpu_seconds(code: Code, *arguments: object) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def race(codes: Sequence[Code], turns: int, command: str, source: Path, folder: Path) -> list[float]:
+def race(old: Code, turns: int, command: str, source: Path, folder: Path) -> None:
+    ways = {old.name: (old, "-m", "app"), command: (CURRENT, "-m", "app")}
+    if command == "analyze":
+        ways["without its tests"] = (CURRENT, "-c", WITHOUT_TESTS)
     runs = [
-        [cpu_seconds(code, "-m", "app", command, source, "--out", folder / code.name) for code in codes]
+        [
+            cpu_seconds(code, *how, command, source, "--out", folder / code.name)
+            for code, *how in ways.values()
+        ]
         for _ in range(turns)
     ]
-    before, now = seconds = list(map(min, zip(*runs, strict=True)))
-    print(f"{command}: {now:.1f} s; {codes[0].name} {before:.1f} s; {before / now:.1f} x as fast", flush=True)
-    return seconds
+    before, *others = map(min, zip(*runs, strict=True))
+    for name, now in zip(list(ways)[1:], others, strict=True):
+        print(f"{name}: {now:.1f} s; {old.name} {before:.1f} s; {before / now:.1f} x as fast", flush=True)
 
 
 def largest_gap(codes: Sequence[Code], folder: Path, file: str, only: str = "") -> float:
@@ -87,14 +102,14 @@ def main() -> None:
 
         records = chosen.records or write_records(folder / "records.zip")
         old.python("-m", "app", "import", records, "--out", folder / "dataset")
-        race(codes, chosen.turns, "analyze", folder / "dataset", folder)
+        race(old, chosen.turns, "analyze", folder / "dataset", folder)
         gap = largest_gap(codes, folder, "results.json")
         print(f"  The numbers in results.json differ by at most {gap:.2g}.")
         importing = min(cpu_seconds(CURRENT, "-c", LIBRARIES) for _ in range(chosen.turns))
         print(f"  Importing the libraries alone takes {importing:.1f} s.", flush=True)
 
         multiply(folder / "fits")
-        race(codes, chosen.turns, "compare", chosen.fits or folder / "fits", folder)
+        race(old, chosen.turns, "compare", chosen.fits or folder / "fits", folder)
         print(f"  The shares differ by at most {largest_gap(codes, folder, 'comparison.json', 'share'):.4f}.")
 
 

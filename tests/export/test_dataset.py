@@ -89,6 +89,20 @@ def test_who_is_exported(app, finisher):
     assert rows(include_previews=True) == [*live, ("preview", "entered")]
 
 
+def test_runs_that_are_read_together_each_get_their_own_rows(app):
+    studies, people = (add_study(app, "demo"), add_study(app, "scarcity")), []
+    for number in range(23):
+        app.test_client().get(prolific_link(studies[0]))
+        Participant.from_prolific(app, studies[1])
+        people.append(person := Participant.from_prolific(app, studies[0]))
+        for _ in range(number % 4):
+            person.act()
+
+    assert [(event["participant"], int(event["seq"])) for event in exported(app, "demo")["events"]] == [
+        (person.run.participant, seq) for person in people for seq in range(1, person.next_seq)
+    ]
+
+
 def test_an_export_is_one_snapshot(app):
     person = Participant.from_prolific(app, add_study(app, "demo")).play_until(kind="quiz")
     events_so_far = person.next_seq - 1
