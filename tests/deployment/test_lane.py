@@ -26,9 +26,8 @@ class Loop:
         for name, request in requests.items():
             assert self.lane.take(name, request)
         self.lane.go_on()
-        for _ in ("answering", "becoming free"):
-            function, *arguments = self.deferred.get(timeout=60)
-            function(*arguments)
+        function, *arguments = self.deferred.get(timeout=60)
+        function(*arguments)
 
 
 @pytest.fixture
