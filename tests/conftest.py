@@ -1,9 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from jinja2 import FileSystemBytecodeCache
 
+from app.cli.database import opened
 from app.server import create_app
 from app.storage.database import db
 from app.storage.migrate import migrate
@@ -64,8 +67,27 @@ def pytest_collection_modifyitems(items):
 def database_url(request):
     """None, for SQLite. A test marked `both_databases` runs again with a PostgreSQL URL here."""
     if getattr(request, "param", None) == "postgres":
-        return request.getfixturevalue("postgres").new_database()
+        template = request.getfixturevalue("migrated_postgres") if "app" in request.fixturenames else None
+        return request.getfixturevalue("postgres").new_database(template)
     return None
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres, tmp_path_factory):
+    """`app` starts from a copy, since migrating takes longer than most tests do."""
+    with opened(tmp_path_factory.mktemp("data"), DATABASE_URL=postgres.new_database()):
+        return db.engine.url.database
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    with opened(tmp_path_factory.mktemp("data"), DATABASE_URL=None):
+        return db.engine.url.database
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
 
 
 @pytest.fixture
@@ -74,7 +96,7 @@ def clock():
 
 
 @pytest.fixture
-def make_app(tmp_path, database_url, clock):
+def make_app(tmp_path, database_url, clock, compiled_templates):
     """Each call is a fresh start of the application on the same, migrated, data."""
     apps = []
 
@@ -82,6 +104,7 @@ def make_app(tmp_path, database_url, clock):
         defaults = {"TESTING": True, "DATA": tmp_path / "data", "DATABASE_URL": database_url, "CLOCK": clock}
         # So that a browser fetches each file only once.
         apps.append(create_app(defaults | {"SEND_FILE_MAX_AGE_DEFAULT": 3600} | config))
+        apps[-1].jinja_env.bytecode_cache = compiled_templates
         with apps[-1].app_context():
             migrate()
         return apps[-1]
@@ -93,7 +116,10 @@ def make_app(tmp_path, database_url, clock):
 
 
 @pytest.fixture
-def app(make_app):
+def app(make_app, tmp_path, database_url, migrated_sqlite):
+    if not (database_url or (tmp_path / "data").exists()):
+        (tmp_path / "data").mkdir(mode=0o700)
+        shutil.copy(migrated_sqlite, tmp_path / "data")
     return make_app()
 
 

@@ -1,5 +1,4 @@
 import pytest
-from jinja2 import FileSystemBytecodeCache
 
 from tests.support.browser import chromium, new_page, page, playwright  # noqa: F401
 from tests.support.prolific import standing_in
@@ -13,15 +12,8 @@ def prolific():
         yield stand_in
 
 
-@pytest.fixture(scope="session")
-def compiled_templates(tmp_path_factory):
-    """Compiling the dashboard's templates afresh would be a third of each test."""
-    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-
-
 @pytest.fixture
-def study(app, prolific, compiled_templates):
-    app.jinja_env.bytecode_cache = compiled_templates
+def study(app, prolific):
     return ProlificStudy(app, prolific)
 
 

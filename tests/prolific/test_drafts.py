@@ -43,8 +43,7 @@ class Launcher(Experimenter):
 
 
 @pytest.fixture
-def ann(app, compiled_templates):
-    app.jinja_env.bytecode_cache = compiled_templates
+def ann(app):
     add_study(app, ONE_DAY)
     return Launcher(app)
 

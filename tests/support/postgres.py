@@ -44,11 +44,11 @@ class Postgres:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
-        """The URL of a new, empty database."""
+    def new_database(self, template=None):
+        """The URL of a new database, which is empty or a copy of the one named."""
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(host=str(self.folder), user="postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template or 'template1'}")
         return f"postgresql://postgres@/{name}?host={self.folder}"
 
     def _run(self, program, *arguments):
