@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
@@ -32,7 +32,7 @@ from app.studies.study import Study
 Format = Literal["dataset", "mcl-toolbox"]
 
 _RUNS_PER_QUERY = 200
-_RUNS_AHEAD = 10
+_RUNS_A_READ = 10
 
 
 @dataclass(frozen=True)
@@ -110,17 +110,13 @@ class Selection:
     def blocks(self, model: type[Base]) -> Iterator[tuple[ExportedRun, Block]]:
         """Every run with its block. The database reads the next few while the caller works on these."""
         columns, runs = list(Base.metadata.tables[model.__tablename__].c), self.runs()
-
-        def read_some() -> tuple[list[ExportedRun], Future[list[str | None]]] | None:
-            some = list(islice(runs, _RUNS_AHEAD))
-            return (some, reader.submit(self._read, columns, some)) if some else None
-
         with ThreadPoolExecutor(1) as reader:
-            ahead = read_some()
+            groups = iter(lambda: list(islice(runs, _RUNS_A_READ)), [])
+            reads = ((some, reader.submit(self._read, columns, some)) for some in groups)
+            ahead = next(reads, None)
             while ahead:
-                some, lists = ahead[0], ahead[1].result()
-                ahead = read_some()
-                together = _decoded(columns, lists)
+                (some, lists), ahead = ahead, next(reads, None)
+                together = _decoded(columns, lists.result())
                 ids = together.pop("run_id")
                 for run in some:
                     give_way()
