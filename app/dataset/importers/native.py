@@ -134,15 +134,16 @@ def _read_table(
             repair(batch, cells)
         return [_array(cells[column.name], DTYPES[column.type]) for column in columns]
 
-    batches = list(read_batches(table, read)) or [
-        [pd.Series(dtype=DTYPES[column.type]) for column in columns]
-    ]
+    batches = list(read_batches(table, read)) or [[pd.array([], DTYPES[column.type]) for column in columns]]
     # Each column's parts go as soon as they are joined, so that the table is never held twice.
-    joined = {
-        column.name: pd.concat([pd.Series(parts.pop(0), copy=False) for parts in batches], ignore_index=True)
-        for column in columns
-    }
+    joined = {column.name: _joined([parts.pop(0) for parts in batches]) for column in columns}
     return pd.DataFrame(joined, copy=False)
+
+
+def _joined(parts: Sequence[Any]) -> pd.Series:
+    # Despite its name, this is pandas' documented way to join arrays. `concat` needs a Series for each.
+    whole = parts[0]._concat_same_type(parts)
+    return pd.Series(whole, dtype=whole.dtype, copy=False)
 
 
 def _read_column(batch: Batch, column: Column, notes: list[str]) -> Cells:
@@ -168,8 +169,8 @@ def _read_column(batch: Batch, column: Column, notes: list[str]) -> Cells:
 
 def _array(cells: Cells, dtype: str) -> Any:
     if dtype == "object":
-        return pd.Series(cells.objects(), dtype=object, copy=False)
-    return pd.array(cells.values, dtype).take(cells.codes)
+        return pd.arrays.NumpyExtensionArray(cells.objects())
+    return pd.array(cells.values, dtype, copy=False).take(cells.codes)
 
 
 def _agree_on_conditions(participants: pd.DataFrame, trials: pd.DataFrame, manifest: Manifest) -> None:
