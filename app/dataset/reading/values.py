@@ -26,9 +26,10 @@ _BY_DECIMAL_MARK = {
     ",": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
 }
 _PYTHON_TOKEN = re.compile(
-    r"""[ub]?'((?:[^'\\]|\\.)*)'|[ub]?("(?:[^"\\]|\\.)*")|np\.\w+\(([^()]*)\)|(?<=\d)L|None|True|False|nan|[()]"""
+    r"""[ub]?'((?:[^'\\]|\\.)*)'|[ub]?("(?:[^"\\]|\\.)*")|np\.\w+\(([^()]*)\)|None|True|False|nan|[()]"""
+    r"|(?<=\d)L|\u00a0"
 )
-_JSON_WORDS = {"None": "null", "nan": "null", "True": "true", "False": "false", "(": "[", ")": "]", "L": ""}
+_JSON_WORDS = {"None": "null", "nan": "null", "True": "true", "False": "false", "(": "[", ")": "]"}
 _WHOLE_RESPELT = re.compile(r"-?\d{1,18}[.,]0+|-?\d(?:[.,]\d+)?[eE][-+]0?\d")
 _NUMBER_TYPES = frozenset({int, float})
 _NODES = {spelling: node for node in range(256) for spelling in (node, str(node))}
@@ -177,7 +178,7 @@ def _python_to_json(literal: str) -> str:
             return json.dumps(single_quoted.replace("\\'", "'"))
         if numpy_scalar is not None:
             return _python_to_json(numpy_scalar)
-        return double_quoted or _JSON_WORDS[token[0]]
+        return double_quoted or _JSON_WORDS.get(token[0], " ")  # A long's L or a no-break space is a blank.
 
     return _PYTHON_TOKEN.sub(respell, literal).replace(",]", "]")
 

@@ -24,6 +24,10 @@ def test_reads_a_list_in_any_spelling(cell):
     assert [int(item) for item in parse_literal(cell)] == [1, 5]
 
 
+def test_no_break_spaces_are_blanks_between_values_and_text_within_them():
+    assert parse_literal("{'a':\u00a0[1,\u00a0'b\u00a0c']}") == {"a": [1, "b\u00a0c"]}
+
+
 @pytest.mark.parametrize("cell", ["[1, 5", "[len('ab')]", "[1 + 1]", pytest.param("[" * 100_000, id="deep")])
 def test_refuses_code_and_broken_lists(cell):
     with pytest.raises(ValueError, match="cannot be read as a list"):
