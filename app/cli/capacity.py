@@ -54,7 +54,7 @@ def capacity(up_to: int, seconds: int, postgres: bool, folder: Path, workers: in
     import asyncio
 
     from app.server.running import raise_open_files_limit
-    from app.simulation.crowd import Crowd
+    from app.simulation.crowd import Crowd, ended_by_stalls
 
     async def measure(port: int, secret: str) -> list["Stage"]:
         stages = []
@@ -75,6 +75,11 @@ def capacity(up_to: int, seconds: int, postgres: bool, folder: Path, workers: in
         secret = secrets.token_hex(32)
         port = stack.enter_context(_scratch_server(scratch, url, secret, workers))
         stages = asyncio.run(measure(port, secret))
+    if ended_by_stalls(stages):
+        click.echo(
+            "Most clicks were still quick, so brief stalls ended the test, and the answer may be too low."
+            " Another program may be using the disk or the processor. Run this again when it is quiet."
+        )
     click.echo(_verdict(stages, up_to))
 
 

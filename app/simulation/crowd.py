@@ -5,7 +5,7 @@ They play the `scarcity` preset at random, all from one thread, and only ever ag
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from random import Random
@@ -65,6 +65,14 @@ class Stage:
 
 def most_at_once(stages: Iterable[Stage]) -> int:
     return max((stage.playing for stage in stages if stage.was_quick), default=0)
+
+
+def ended_by_stalls(stages: Sequence[Stage]) -> bool:
+    """Too large a crowd slows the typical action too. A stall of the disk or the machine slows only a few."""
+    first, last = stages[0], stages[-1]
+    if last.was_quick or last.failures or last.at_the_door:
+        return False
+    return last.within_ms(0.5) < min(2 * first.within_ms(0.5), QUICK_MS / 10)
 
 
 class Crowd:

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from app.cli import main
 from app.participant.door import LONGEST_WAIT_SECONDS, Queueing, queueing
 from app.simulation.cohort import Cohort
+from app.simulation.crowd import Stage, ended_by_stalls
 from app.storage.database import db
 from app.storage.runs import Run
 from tests.support.experimenter import Experimenter
@@ -105,6 +106,20 @@ def test_those_who_come_back_or_would_be_turned_away_are_not_held(app):
     assert client.get(prolific_link(closed)).status_code == 403
     assert client.get(simulated).status_code == 302
     playing.finish()
+
+
+@pytest.mark.parametrize(
+    ("last", "stalled"),
+    [
+        (Stage(134, [3] * 97 + [150] * 3), True),
+        (Stage(134, [3] * 100), False),
+        (Stage(1300, [8] * 97 + [150] * 3), False),
+        (Stage(134, [3] * 100, failures=1), False),
+        (Stage(900, [3] * 97 + [150] * 3, at_the_door=200), False),
+    ],
+)
+def test_a_stall_is_told_from_too_large_a_crowd(last, stalled):
+    assert ended_by_stalls([Stage(100, [2] * 100), last]) is stalled
 
 
 @pytest.mark.both_databases
