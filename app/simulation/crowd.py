@@ -72,6 +72,7 @@ def ended_by_stalls(stages: Sequence[Stage]) -> bool:
     first, last = stages[0], stages[-1]
     if last.was_quick or last.failures or last.at_the_door:
         return False
+    # A server that was slow from the first crowd on has not merely stalled.
     return last.within_ms(0.5) < min(2 * first.within_ms(0.5), QUICK_MS / 10)
 
 

@@ -122,6 +122,10 @@ def test_a_stall_is_told_from_too_large_a_crowd(last, stalled):
     assert ended_by_stalls([Stage(100, [2] * 100), last]) is stalled
 
 
+def test_a_server_that_is_slow_throughout_has_not_stalled():
+    assert not ended_by_stalls([Stage(100, [120] * 100), Stage(116, [130] * 100)])
+
+
 @pytest.mark.both_databases
 def test_capacity_measures_a_scratch_server_and_leaves_nothing(tmp_path, database_url, monkeypatch):
     monkeypatch.chdir(tmp_path)
